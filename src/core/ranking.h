@@ -1,0 +1,38 @@
+/*
+ * ranking.h
+ *		The three ways to number the rows of a group.
+ */
+#ifndef TOPN_RANKING_H
+#define TOPN_RANKING_H
+
+/* For one N, each ranking admits all the rows that those before it admit. */
+typedef enum Ranking
+{
+	RANKING_ROW_NUMBER,
+	RANKING_RANK,
+	RANKING_DENSE_RANK
+} Ranking;
+
+#define NUM_RANKINGS (RANKING_DENSE_RANK + 1)
+
+/* The numbers of the current row.  All zero before the first row of a group. */
+typedef struct Ranks
+{
+	int64 of[NUM_RANKINGS];
+} Ranks;
+
+/* Steps to the next row.  The first row of a group is never tied. */
+static inline void
+ranks_advance(Ranks *ranks, bool tied)
+{
+	ranks->of[RANKING_ROW_NUMBER]++;
+	ranks->of[RANKING_RANK] = tied ? ranks->of[RANKING_RANK] : ranks->of[RANKING_ROW_NUMBER];
+	ranks->of[RANKING_DENSE_RANK] += !tied;
+}
+
+extern const char *ranking_name(Ranking ranking);
+
+/* Finds a ranking by its name, a text value, in any letter case. */
+extern bool ranking_lookup(Datum name, Ranking *ranking);
+
+#endif /* TOPN_RANKING_H */

@@ -1,0 +1,1 @@
+\echo Use "CREATE EXTENSION topn" to load this file. \quit
