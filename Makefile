@@ -1,11 +1,46 @@
 EXTENSION = topn
 MODULE_big = topn
-DATA = topn--1.0.sql
+DATA = $(wildcard topn--*.sql)
 OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c src/*/*.c))
 PG_CPPFLAGS = -Isrc
+EXTRA_CLEAN = .build-flags build
+
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --encoding=UTF8
+
+# JIT cannot inline a plan node, so bitcode would only add a dependency on clang.
+override with_llvm = no
 
 PG_CONFIG ?= pg_config
-PGXS := $(shell $(PG_CONFIG) --pgxs)
-include $(PGXS)
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+ifdef PGXS
+include $(PGXS)
+else
+all install uninstall installcheck clean:
+	$(error $(PG_CONFIG) leads to no PostgreSQL development files. Install those of your server \
+	    (postgresql-server-dev-NN on Debian and Ubuntu), or set PG_CONFIG)
+endif
+
+# Objects built for another server, or with other flags, are stale.
+$(OBJS): $(wildcard src/*.h src/*/*.h) .build-flags
+.build-flags: export BUILD_FLAGS = $(VERSION) $(CC) $(CFLAGS) $(CPPFLAGS) $(LDFLAGS)
+.build-flags: FORCE
+	@echo "$$BUILD_FLAGS" | cmp -s - $@ || echo "$$BUILD_FLAGS" > $@
+
+# Every PGXS target that writes or removes a file waits for this, also under make -j.
+install install-lib install-lib-shared installdirs uninstall uninstall-lib: protect-other-topn
+protect-other-topn:
+	@if grep -qs 'top-n JSONB' '$(DESTDIR)$(datadir)/extension/topn.control'; then \
+	    echo "$(DESTDIR)$(datadir)/extension/topn.control belongs to Citus Data's topn," \
+	        "an unrelated extension of the same name. The two cannot share a server," \
+	        "so nothing was changed." >&2; \
+	    exit 1; \
+	fi
+
+# The targets below set up all they need, and leave any existing server alone.
+
+test:
+	@scripts/with-server scripts/regress $(REGRESS)
+
+.PHONY: FORCE protect-other-topn test
