@@ -25,11 +25,20 @@ as_server_user() {
     fi
 }
 
+# move_conda_program FILE PREFIX: conda writes the prefix into each program, over a long
+# placeholder, and that defeats PostgreSQL's own relocation.  Write the new one in the same way.
+move_conda_program() {
+    OLD=$2 ROOT=$staged_root perl -0777 -pi -e '
+        $room = length $ENV{ROOT};
+        s{(\Q$ENV{OLD}\E/(?:bin|lib|share)[\w/]*\0)\0{$room}}{$ENV{ROOT}$1}g' "$1"
+}
+
 # Mirrors the installation of PG_CONFIG, without any topn, and puts the mirror's programs first on
 # PATH.  Sets $staged_root, under which its files have their usual paths, and $staged_bindir.
 stage_postgres() {
-    local option directory program
+    local option directory program prefix
     find_postgres
+    prefix=$(dirname "$("$PG_CONFIG" --bindir)")
     staged_root=$(mktemp -d "$scratch/install.XXXXXX")
     staged_bindir=$staged_root$("$PG_CONFIG" --bindir)
     for option in --bindir --pkglibdir --sharedir --includedir-server; do
@@ -40,9 +49,12 @@ stage_postgres() {
     # These find the rest of the installation from their own real path, so a link will not do.
     for program in postgres initdb pg_ctl pg_config pg_upgrade; do
         cp --remove-destination "$("$PG_CONFIG" --bindir)/$program" "$staged_bindir"
+        [[ ! -d $prefix/conda-meta ]] || move_conda_program "$staged_bindir/$program" "$prefix"
     done
     find "$staged_root" -type l \( -name 'topn.*' -o -name 'topn--*' \) -delete
     chmod -R a+rX "$staged_root"
+    [[ $("$staged_bindir/pg_config" --sharedir) == "$staged_root"/* ]] ||
+        die "the installation of $PG_CONFIG does not work from another directory"
     export PATH=$staged_bindir:$PATH
 }
 
