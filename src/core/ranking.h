@@ -35,4 +35,16 @@ extern const char *ranking_name(Ranking ranking);
 /* Finds a ranking by its name, a text value, in any letter case. */
 extern bool ranking_lookup(Datum name, Ranking *ranking);
 
+/* The arguments of is_top(), in order. */
+typedef enum IsTopArg
+{
+	IS_TOP_ARG_N,
+	IS_TOP_ARG_RANKING
+} IsTopArg;
+
+#define NUM_IS_TOP_ARGS (IS_TOP_ARG_RANKING + 1)
+
+/* The result of is_top() for the current row.  Raises the errors for bad arguments. */
+extern NullableDatum ranks_is_top(const Ranks *ranks, const NullableDatum *args);
+
 #endif /* TOPN_RANKING_H */

@@ -1,0 +1,23 @@
+/*
+ * functions.h
+ *		The entry points that the planner recognizes, by their addresses.
+ */
+#ifndef TOPN_FUNCTIONS_H
+#define TOPN_FUNCTIONS_H
+
+#include "fmgr.h"
+
+/* Window functions.  One symbol serves all types of time. */
+extern PGDLLEXPORT Datum topn_is_first(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum topn_is_top(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum topn_session_id(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum topn_session_row_number(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum topn_session_start(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum topn_session_end(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum topn_streak_id(PG_FUNCTION_ARGS);
+
+/* Transition functions of the aggregates, with and without n. */
+extern PGDLLEXPORT Datum topn_max_by_step(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum topn_min_by_step(PG_FUNCTION_ARGS);
+
+#endif /* TOPN_FUNCTIONS_H */

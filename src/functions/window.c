@@ -1,0 +1,300 @@
+/*
+ * window.c
+ *		The window functions, as WindowAgg calls them.
+ *
+ * The rules themselves are in core/.  Sessions and streaks live in fn_extra and are reset at the
+ * first row of a partition, so that a partition costs no catalog lookup.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+#include "windowapi.h"
+
+#include "core/ranking.h"
+#include "core/session.h"
+#include "core/streak.h"
+#include "functions/functions.h"
+
+PG_FUNCTION_INFO_V1(topn_is_first);
+PG_FUNCTION_INFO_V1(topn_is_top);
+PG_FUNCTION_INFO_V1(topn_session_id);
+PG_FUNCTION_INFO_V1(topn_session_row_number);
+PG_FUNCTION_INFO_V1(topn_session_start);
+PG_FUNCTION_INFO_V1(topn_session_end);
+PG_FUNCTION_INFO_V1(topn_streak_id);
+
+/* How to read one argument on a row ahead of the current one. */
+typedef struct AheadArg
+{
+	bool constant;
+	bool typbyval;
+	int16 typlen;
+} AheadArg;
+
+/* The state of session_end(), whose Session runs ahead to the first row of the next one. */
+typedef struct Lookahead
+{
+	Session session;
+	int64 next_row;	   /* the first row that the Session has not seen */
+	int64 end_row;	   /* the first row after the current row's session */
+	NullableDatum end; /* the time at which that session ends */
+	AheadArg args[NUM_SESSION_ARGS];
+	MemoryContext row_context;
+} Lookahead;
+
+/* Lets WindowAgg release the rows before the current one.  Returns whether there are none. */
+static bool
+release_earlier_rows(WindowObject window)
+{
+	int64 position = WinGetCurrentPosition(window);
+
+	WinSetMarkPosition(window, position);
+	return position == 0;
+}
+
+static void
+read_current_args(WindowObject window, NullableDatum *args, int count)
+{
+	for (int i = 0; i < count; i++)
+		args[i].value = WinGetFuncArgCurrent(window, i, &args[i].isnull);
+}
+
+static Datum
+return_nullable(FunctionCallInfo fcinfo, NullableDatum result)
+{
+	fcinfo->isnull = result.isnull;
+	return result.value;
+}
+
+Datum
+topn_is_first(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(release_earlier_rows(PG_WINDOW_OBJECT()));
+}
+
+/* Finding ties is most of the cost of is_top(), and its usual ranking has no use for them. */
+static bool
+ties_matter(FunctionCallInfo fcinfo, NullableDatum name)
+{
+	Ranking ranking;
+
+	return !get_fn_expr_arg_stable(fcinfo->flinfo, IS_TOP_ARG_RANKING) || name.isnull ||
+		   !ranking_lookup(name.value, &ranking) || ranking != RANKING_ROW_NUMBER;
+}
+
+Datum
+topn_is_top(PG_FUNCTION_ARGS)
+{
+	WindowObject window = PG_WINDOW_OBJECT();
+	Ranks *ranks = WinGetPartitionLocalMemory(window, sizeof(Ranks));
+	int64 position = WinGetCurrentPosition(window);
+	NullableDatum args[NUM_IS_TOP_ARGS];
+
+	read_current_args(window, args, NUM_IS_TOP_ARGS);
+	ranks_advance(ranks, position > 0 && ties_matter(fcinfo, args[IS_TOP_ARG_RANKING]) &&
+							 WinRowsArePeers(window, position - 1, position));
+	release_earlier_rows(window);
+
+	return return_nullable(fcinfo, ranks_is_top(ranks, args));
+}
+
+/* Sets up the Session of a call in the memory that lasts as long as the query. */
+static void
+init_session(Session *session, FunctionCallInfo fcinfo)
+{
+	FmgrInfo *flinfo = fcinfo->flinfo;
+	MemoryContext caller = MemoryContextSwitchTo(flinfo->fn_mcxt);
+
+	session_init(session, get_fn_expr_argtype(flinfo, SESSION_ARG_TS),
+				 get_fn_expr_argtype(flinfo, SESSION_ARG_SPLIT_ON), PG_GET_COLLATION());
+	MemoryContextSwitchTo(caller);
+}
+
+/* The session of the current row, or NULL if its ts is null. */
+static const Session *
+current_session(FunctionCallInfo fcinfo)
+{
+	WindowObject window = PG_WINDOW_OBJECT();
+	Session *session = fcinfo->flinfo->fn_extra;
+	NullableDatum args[NUM_SESSION_ARGS];
+
+	if (session == NULL)
+	{
+		session = MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, sizeof(Session));
+		init_session(session, fcinfo);
+		fcinfo->flinfo->fn_extra = session;
+	}
+	if (release_earlier_rows(window))
+		session_reset(session);
+
+	read_current_args(window, args, NUM_SESSION_ARGS);
+	return session_advance(session, args) ? session : NULL;
+}
+
+Datum
+topn_session_id(PG_FUNCTION_ARGS)
+{
+	const Session *session = current_session(fcinfo);
+
+	if (session == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_INT64(session->id);
+}
+
+Datum
+topn_session_row_number(PG_FUNCTION_ARGS)
+{
+	const Session *session = current_session(fcinfo);
+
+	if (session == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_INT64(session->row_number);
+}
+
+Datum
+topn_session_start(PG_FUNCTION_ARGS)
+{
+	const Session *session = current_session(fcinfo);
+
+	if (session == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_DATUM(session->start);
+}
+
+static Lookahead *
+make_lookahead(FunctionCallInfo fcinfo)
+{
+	FmgrInfo *flinfo = fcinfo->flinfo;
+	Lookahead *ahead = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(Lookahead));
+
+	init_session(&ahead->session, fcinfo);
+	ahead->row_context =
+		AllocSetContextCreate(flinfo->fn_mcxt, "session_end row", ALLOCSET_DEFAULT_SIZES);
+	for (int i = 0; i < NUM_SESSION_ARGS; i++)
+	{
+		AheadArg *arg = &ahead->args[i];
+
+		arg->constant = get_fn_expr_arg_stable(flinfo, i);
+		get_typlenbyval(get_fn_expr_argtype(flinfo, i), &arg->typlen, &arg->typbyval);
+	}
+	return ahead;
+}
+
+/* Reads the arguments of ahead->next_row.  Returns false at the end of the partition. */
+static bool
+read_args_ahead(WindowObject window, const Lookahead *ahead, NullableDatum *args)
+{
+	int64 distance = ahead->next_row - WinGetCurrentPosition(window);
+
+	if (distance > PG_INT32_MAX)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("session_end cannot look more than %d rows ahead", PG_INT32_MAX),
+						errhint("Limit the length of a session with max_duration.")));
+
+	for (int i = 0; i < NUM_SESSION_ARGS; i++)
+	{
+		const AheadArg *arg = &ahead->args[i];
+		bool past_end;
+
+		/* Each argument read from the row ahead fetches that row anew. */
+		if (arg->constant && i != SESSION_ARG_TS)
+		{
+			args[i].value = WinGetFuncArgCurrent(window, i, &args[i].isnull);
+			continue;
+		}
+		args[i].value = WinGetFuncArgInPartition(window, i, (int) distance, WINDOW_SEEK_CURRENT,
+												 true, &args[i].isnull, &past_end);
+		if (past_end)
+			return false;
+		if (!args[i].isnull)
+			args[i].value = datumCopy(args[i].value, arg->typbyval, arg->typlen);
+	}
+	return true;
+}
+
+/* Finds the end of the session that the current row opens.  No row is read twice. */
+static void
+find_session_end(WindowObject window, Lookahead *ahead)
+{
+	Session *session = &ahead->session;
+	int64 id = Max(session->id, 1);
+	MemoryContext caller = MemoryContextSwitchTo(ahead->row_context);
+	NullableDatum args[NUM_SESSION_ARGS];
+
+	while (session->id <= id && read_args_ahead(window, ahead, args))
+	{
+		session_advance(session, args);
+		ahead->next_row++;
+		MemoryContextReset(ahead->row_context);
+	}
+	MemoryContextSwitchTo(caller);
+
+	if (session->id > id)
+	{
+		ahead->end_row = ahead->next_row - 1;
+		ahead->end = (NullableDatum){.value = session->previous_end};
+	}
+	else
+	{
+		/* A volatile ts may have been null on every row that the Session saw. */
+		ahead->end_row = PG_INT64_MAX;
+		ahead->end = (NullableDatum){.value = session->last, .isnull = session->id == 0};
+	}
+}
+
+Datum
+topn_session_end(PG_FUNCTION_ARGS)
+{
+	WindowObject window = PG_WINDOW_OBJECT();
+	int64 position = WinGetCurrentPosition(window);
+	Lookahead *ahead = fcinfo->flinfo->fn_extra;
+	bool ts_is_null;
+
+	if (ahead == NULL)
+		ahead = fcinfo->flinfo->fn_extra = make_lookahead(fcinfo);
+	if (position == 0)
+	{
+		session_reset(&ahead->session);
+		ahead->next_row = ahead->end_row = 0;
+	}
+
+	WinGetFuncArgCurrent(window, SESSION_ARG_TS, &ts_is_null);
+	if (ts_is_null)
+	{
+		/* Rows before the first session need not be held either. */
+		if (position == ahead->next_row)
+		{
+			release_earlier_rows(window);
+			ahead->next_row++;
+		}
+		PG_RETURN_NULL();
+	}
+
+	if (position >= ahead->end_row)
+		find_session_end(window, ahead);
+	return return_nullable(fcinfo, ahead->end);
+}
+
+Datum
+topn_streak_id(PG_FUNCTION_ARGS)
+{
+	WindowObject window = PG_WINDOW_OBJECT();
+	Streak *streak = fcinfo->flinfo->fn_extra;
+	NullableDatum value;
+
+	if (streak == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		streak = palloc(sizeof(Streak));
+		streak_init(streak, get_fn_expr_argtype(fcinfo->flinfo, 0), PG_GET_COLLATION());
+		fcinfo->flinfo->fn_extra = streak;
+		MemoryContextSwitchTo(caller);
+	}
+	if (release_earlier_rows(window))
+		streak_reset(streak);
+
+	read_current_args(window, &value, 1);
+	streak_advance(streak, value);
+	PG_RETURN_INT64(streak->id);
+}
