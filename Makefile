@@ -43,4 +43,11 @@ protect-other-topn:
 test:
 	@scripts/with-server scripts/regress $(REGRESS)
 
+# The checks of docs/testing.md.  ARGS reaches the script.
+SAFETY_CHECKS = $(patsubst test/%/run,test-%,$(wildcard test/*/run))
+$(SAFETY_CHECKS): test-%:
+	@test/$*/run $(ARGS)
+
+.PHONY: $(SAFETY_CHECKS)
+
 .PHONY: FORCE protect-other-topn test
