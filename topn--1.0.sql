@@ -253,3 +253,80 @@ CREATE FUNCTION session_end(ts float8, gap float8, max_duration float8 DEFAULT N
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT topn_support;
 COMMENT ON FUNCTION session_end(float8, float8, float8, anyelement, boolean)
     IS 'time of the last row of the session';
+
+--
+-- max_by and min_by
+--
+-- The key is anycompatible only so that its type is independent of the value's.  An aggregate
+-- cannot have a support function, so its transition function has it.
+--
+
+CREATE FUNCTION topn_best_combine(internal, internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION topn_best_combine(internal, internal) IS 'aggregate combine function';
+
+CREATE FUNCTION topn_best_serialize(internal) RETURNS bytea
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION topn_best_serialize(internal) IS 'aggregate serial function';
+
+CREATE FUNCTION topn_best_deserialize(bytea, internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION topn_best_deserialize(bytea, internal) IS 'aggregate deserial function';
+
+CREATE FUNCTION topn_best_value(internal, anyelement, anycompatible) RETURNS anyelement
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION topn_best_value(internal, anyelement, anycompatible)
+    IS 'aggregate final function';
+
+CREATE FUNCTION topn_max_by_step(internal, anyelement, anycompatible) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT topn_support;
+COMMENT ON FUNCTION topn_max_by_step(internal, anyelement, anycompatible)
+    IS 'aggregate transition function';
+
+CREATE AGGREGATE max_by(value anyelement, key anycompatible) (
+    SFUNC = topn_max_by_step, STYPE = internal, SSPACE = 144,
+    FINALFUNC = topn_best_value, FINALFUNC_EXTRA, COMBINEFUNC = topn_best_combine,
+    SERIALFUNC = topn_best_serialize, DESERIALFUNC = topn_best_deserialize, PARALLEL = SAFE);
+COMMENT ON AGGREGATE max_by(anyelement, anycompatible)
+    IS 'value of the row with the greatest key';
+
+CREATE FUNCTION topn_min_by_step(internal, anyelement, anycompatible) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT topn_support;
+COMMENT ON FUNCTION topn_min_by_step(internal, anyelement, anycompatible)
+    IS 'aggregate transition function';
+
+CREATE AGGREGATE min_by(value anyelement, key anycompatible) (
+    SFUNC = topn_min_by_step, STYPE = internal, SSPACE = 144,
+    FINALFUNC = topn_best_value, FINALFUNC_EXTRA, COMBINEFUNC = topn_best_combine,
+    SERIALFUNC = topn_best_serialize, DESERIALFUNC = topn_best_deserialize, PARALLEL = SAFE);
+COMMENT ON AGGREGATE min_by(anyelement, anycompatible)
+    IS 'value of the row with the least key';
+
+CREATE FUNCTION topn_best_values(internal, anynonarray, anycompatible, bigint) RETURNS anyarray
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION topn_best_values(internal, anynonarray, anycompatible, bigint)
+    IS 'aggregate final function';
+
+CREATE FUNCTION topn_max_by_step(internal, anynonarray, anycompatible, bigint) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT topn_support;
+COMMENT ON FUNCTION topn_max_by_step(internal, anynonarray, anycompatible, bigint)
+    IS 'aggregate transition function';
+
+CREATE AGGREGATE max_by(value anynonarray, key anycompatible, n bigint) (
+    SFUNC = topn_max_by_step, STYPE = internal, SSPACE = 512,
+    FINALFUNC = topn_best_values, FINALFUNC_EXTRA, COMBINEFUNC = topn_best_combine,
+    SERIALFUNC = topn_best_serialize, DESERIALFUNC = topn_best_deserialize, PARALLEL = SAFE);
+COMMENT ON AGGREGATE max_by(anynonarray, anycompatible, bigint)
+    IS 'values of the n rows with the greatest keys, best first';
+
+CREATE FUNCTION topn_min_by_step(internal, anynonarray, anycompatible, bigint) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT topn_support;
+COMMENT ON FUNCTION topn_min_by_step(internal, anynonarray, anycompatible, bigint)
+    IS 'aggregate transition function';
+
+CREATE AGGREGATE min_by(value anynonarray, key anycompatible, n bigint) (
+    SFUNC = topn_min_by_step, STYPE = internal, SSPACE = 512,
+    FINALFUNC = topn_best_values, FINALFUNC_EXTRA, COMBINEFUNC = topn_best_combine,
+    SERIALFUNC = topn_best_serialize, DESERIALFUNC = topn_best_deserialize, PARALLEL = SAFE);
+COMMENT ON AGGREGATE min_by(anynonarray, anycompatible, bigint)
+    IS 'values of the n rows with the least keys, best first';

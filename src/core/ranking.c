@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "utils/builtins.h"
 
+#include "compat.h"
 #include "core/ranking.h"
 
 #define RANKING_HINT "Valid rankings are \"row_number\", \"rank\", and \"dense_rank\"."
