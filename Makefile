@@ -38,10 +38,24 @@ protect-other-topn:
 	    exit 1; \
 	fi
 
+# Tests that run programs need those of this server.
+installcheck: export PATH := $(bindir):$(PATH)
+
 # The targets below set up all they need, and leave any existing server alone.
+
+demo:
+	@scripts/with-server -c work_mem=64MB -c jit=off psql -Xq -f scripts/demo.sql
 
 test:
 	@scripts/with-server scripts/regress $(REGRESS)
+
+# ARGS=--help lists the options.
+bench:
+	@bash -c 'source scripts/lib/packages.sh && need python3'
+	@bench/run $(ARGS)
+
+lint:
+	@scripts/lint
 
 # The checks of docs/testing.md.  ARGS reaches the script.
 SAFETY_CHECKS = $(patsubst test/%/run,test-%,$(wildcard test/*/run))
@@ -50,4 +64,4 @@ $(SAFETY_CHECKS): test-%:
 
 .PHONY: $(SAFETY_CHECKS)
 
-.PHONY: FORCE protect-other-topn test
+.PHONY: FORCE protect-other-topn demo test bench lint

@@ -79,3 +79,11 @@ find_postgres() {
         install_packages gcc libc6-dev
     need make
 }
+
+# conda_environment PREFIX PACKAGE...: installs conda-forge's packages there, unless that was done.
+conda_environment() {
+    [[ ! -d $1/bin ]] || return 0
+    command -v micromamba >/dev/null || die "install micromamba, which fetches these: ${*:2}"
+    echo "Installing from conda-forge into $1: ${*:2}" >&2
+    micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >&2
+}
