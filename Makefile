@@ -57,6 +57,16 @@ bench:
 lint:
 	@scripts/lint
 
+deb:
+	@scripts/build-deb
+
+# The last commit, in the form that PGXN takes.
+DIST = topn-per-group-$(shell sed -n 's/^  "version": "\(.*\)",/\1/p' META.json)
+dist:
+	@mkdir -p build/packages
+	@git archive --prefix=$(DIST)/ --output=build/packages/$(DIST).zip HEAD
+	@echo build/packages/$(DIST).zip
+
 # The checks of docs/testing.md.  ARGS reaches the script.
 SAFETY_CHECKS = $(patsubst test/%/run,test-%,$(wildcard test/*/run))
 $(SAFETY_CHECKS): test-%:
@@ -64,4 +74,4 @@ $(SAFETY_CHECKS): test-%:
 
 .PHONY: $(SAFETY_CHECKS)
 
-.PHONY: FORCE protect-other-topn demo test bench lint
+.PHONY: FORCE protect-other-topn demo test bench lint deb dist
