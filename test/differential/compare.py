@@ -19,13 +19,28 @@ from schema import Schema
 NODES = {"GroupLimit": "group_limit", "GroupSkip": "group_skip", "GroupSort": "group_sort"}
 # A run fails if a smaller share of its queries did these things.
 COVERAGE_FLOORS = {
-    **{f"{node}, serial, {memory} work_mem": 0.01 for node in NODES for memory in ("large", "tiny")},
-    **{f"{node}, parallel, {memory} work_mem": 0.001 for node in ("GroupLimit", "GroupSort") for memory in ("large", "tiny")},
+    **{
+        f"{node}, serial, {memory} work_mem": 0.01 for node in NODES for memory in ("large", "tiny")
+    },
+    **{
+        f"{node}, parallel, {memory} work_mem": 0.001
+        for node in ("GroupLimit", "GroupSort")
+        for memory in ("large", "tiny")
+    },
     "compared": 0.95,
 }
 COVERAGE_MIN_QUERIES = 3000
 PLANNER_SWITCHES = (
-    *("seqscan", "seqscan", "indexscan", "indexonlyscan", "bitmapscan", "sort", "incremental_sort", "hashagg"),
+    *(
+        "seqscan",
+        "seqscan",
+        "indexscan",
+        "indexonlyscan",
+        "bitmapscan",
+        "sort",
+        "incremental_sort",
+        "hashagg",
+    ),
     *("hashjoin", "material", "memoize", "parallel_append", "gathermerge"),
 )
 SETUP = (Path(__file__).parent / "setup.sql").read_text()
@@ -46,7 +61,10 @@ SELECT set_config('differential.leader', pg_backend_pid()::text, false) IS NULL;
 
 def random_settings(dice):
     """The settings under which topn plans one query."""
-    settings = {"topn.enable": dice.weighted({"force": 6, "on": 1}), "auto_explain.log_min_duration": 0}
+    settings = {
+        "topn.enable": dice.weighted({"force": 6, "on": 1}),
+        "auto_explain.log_min_duration": 0,
+    }
     for node in dice.some(list(NODES.values()), 0, 2):
         settings[f"topn.enable_{node}"] = "off"
     if dice.chance(0.5):
@@ -56,7 +74,12 @@ def random_settings(dice):
         settings["max_parallel_workers_per_gather"] = dice.choice((1, 2, 2, 3))
         settings["max_parallel_workers"] = dice.choice((0, 1, 8, 8, 8, 8))
         settings["parallel_leader_participation"] = dice.choice(("on", "on", "off"))
-        for name in ("parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size", "min_parallel_index_scan_size"):
+        for name in (
+            "parallel_setup_cost",
+            "parallel_tuple_cost",
+            "min_parallel_table_scan_size",
+            "min_parallel_index_scan_size",
+        ):
             settings[name] = 0
     while dice.chance(0.25):
         settings[f"enable_{dice.choice(PLANNER_SWITCHES)}"] = "off"
@@ -68,14 +91,18 @@ def random_settings(dice):
         settings["auto_explain.log_analyze"] = "on"
         settings["auto_explain.log_timing"] = "off"
         settings["auto_explain.log_verbose"] = dice.choice(("on", "off"))
-        settings["auto_explain.log_format"] = dice.choice(("text", "text", "text", "json", "xml", "yaml"))
+        settings["auto_explain.log_format"] = dice.choice(
+            ("text", "text", "text", "json", "xml", "yaml")
+        )
     return settings
 
 
 def transaction(schema, settings):
     """The commands that come before a query."""
     role = ["SET LOCAL ROLE pg_monitor"] if schema.row_security else []
-    return "; ".join(["BEGIN", *(f"SET LOCAL {name} = '{value}'" for name, value in settings.items()), *role])
+    return "; ".join(
+        ["BEGIN", *(f"SET LOCAL {name} = '{value}'" for name, value in settings.items()), *role]
+    )
 
 
 class Server:
@@ -122,7 +149,11 @@ def forget_tie_choices(rows, classes):
             continue
         _, tie_class, *columns = by_id.get(row[0], (None, None))
         genuine = tie_class and ids[row[0]] == 1 and list(row[1 : 1 + len(columns)]) == columns
-        result.append((f"tie class {tie_class}", *row[1 + len(columns) :]) if genuine else ("false or repeated", *row))
+        result.append(
+            (f"tie class {tie_class}", *row[1 + len(columns) :])
+            if genuine
+            else ("false or repeated", *row)
+        )
     return result
 
 
@@ -132,8 +163,14 @@ def difference(expected, actual, ordered):
         return None
     missing, extra = Counter(expected) - Counter(actual), Counter(actual) - Counter(expected)
     if missing or extra:
-        samples = [f"{label}: {str(row)[:200]}" for label, rows in (("missing", missing), ("extra", extra)) for row in list(rows)[:3]]
-        return "\n".join([f"{missing.total()} of {len(expected)} rows missing, {extra.total()} extra", *samples])
+        samples = [
+            f"{label}: {str(row)[:200]}"
+            for label, rows in (("missing", missing), ("extra", extra))
+            for row in list(rows)[:3]
+        ]
+        return "\n".join(
+            [f"{missing.total()} of {len(expected)} rows missing, {extra.total()} extra", *samples]
+        )
     return "the rows are in the wrong order" if ordered else None
 
 
@@ -163,8 +200,12 @@ def check(server, schema, query, settings, counts):
     if query.tie_classes:
         counts["compared up to ties"] += 1
         classes = expected.pop()
-        expected, actual = ([forget_tie_choices(answer[0], classes)] for answer in (expected, actual))
-    return next(filter(None, (difference(*pair, query.ordered) for pair in zip(expected, actual, strict=True))), None)
+        expected, actual = (
+            [forget_tie_choices(answer[0], classes)] for answer in (expected, actual)
+        )
+    return next(
+        filter(None, (difference(*pair, query.ordered) for pair in zip(expected, actual))), None
+    )
 
 
 def reproduction(schema, query, settings, fault, plans):
@@ -172,8 +213,14 @@ def reproduction(schema, query, settings, fault, plans):
     comments = "".join(f"-- {line}\n" for line in "\n".join([fault, *plans]).splitlines())
     statements = list(schema.statements)
     for variant in ({}, settings):
-        statements += ["\n" + transaction(schema, variant), *query.statements, "ROLLBACK; DEALLOCATE ALL"]
-    return f"{comments}\n{SETUP}\n{SESSION}\n" + "".join(f"{statement};\n" for statement in statements)
+        statements += [
+            "\n" + transaction(schema, variant),
+            *query.statements,
+            "ROLLBACK; DEALLOCATE ALL",
+        ]
+    return f"{comments}\n{SETUP}\n{SESSION}\n" + "".join(
+        f"{statement};\n" for statement in statements
+    )
 
 
 def run_seed(seed, only_query, failures_directory, counts):
@@ -182,7 +229,9 @@ def run_seed(seed, only_query, failures_directory, counts):
     schema = Schema(Dice(seed))
     for statement in schema.statements:
         server.execute(statement)
-    for number in range(max(8, min(250, 120000 // (schema.rows + 1)))) if only_query is None else [only_query]:
+    for number in (
+        range(max(8, min(250, 120000 // (schema.rows + 1)))) if only_query is None else [only_query]
+    ):
         schema.dice = dice = Dice(f"{seed}/{number}")
         settings = random_settings(dice)
         query = Queries(dice, schema, "max_parallel_workers" in settings).query()
@@ -193,7 +242,10 @@ def run_seed(seed, only_query, failures_directory, counts):
             failures_directory.mkdir(parents=True, exist_ok=True)
             script = failures_directory / f"seed-{seed}-query-{number}.sql"
             script.write_text(reproduction(schema, query, settings, fault, server.notices))
-            print(f"FAILED --seed {seed} --query {number}: {fault.splitlines()[0]}\n    psql -Xf {script}", flush=True)
+            print(
+                f"FAILED --seed {seed} --query {number}: {fault.splitlines()[0]}\n    psql -Xf {script}",
+                flush=True,
+            )
         if server.connection.closed:
             return
     server.connection.close()
@@ -201,11 +253,19 @@ def run_seed(seed, only_query, failures_directory, counts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1, help="the first schema's seed; each next one adds 1")
-    parser.add_argument("--queries", type=int, default=8000, help="start no new schema after this many queries")
+    parser.add_argument(
+        "--seed", type=int, default=1, help="the first schema's seed; each next one adds 1"
+    )
+    parser.add_argument(
+        "--queries", type=int, default=8000, help="start no new schema after this many queries"
+    )
     parser.add_argument("--query", type=int, help="run only this query of the first schema")
-    parser.add_argument("--max-failures", type=int, default=10, help="start no new schema after this many failures")
-    parser.add_argument("--failures", type=Path, default=Path("results/differential"), help="where to write scripts")
+    parser.add_argument(
+        "--max-failures", type=int, default=10, help="start no new schema after this many failures"
+    )
+    parser.add_argument(
+        "--failures", type=Path, default=Path("results/differential"), help="where to write scripts"
+    )
     options = parser.parse_args()
 
     # Without type casters, every value arrives as the server printed it.
@@ -214,13 +274,19 @@ def main():
     counts = Counter()
     for seed in itertools.count(options.seed):
         run_seed(seed, options.query, options.failures, counts)
-        if options.query is not None or counts["queries"] >= options.queries or counts["failures"] >= options.max_failures:
+        if (
+            options.query is not None
+            or counts["queries"] >= options.queries
+            or counts["failures"] >= options.max_failures
+        ):
             break
 
     print(f"seeds {options.seed} to {seed}")
     for name, count in sorted(counts.items()):
         print(f"{count:8} {name}")
-    rare = [name for name, floor in COVERAGE_FLOORS.items() if counts[name] < floor * counts["queries"]]
+    rare = [
+        name for name, floor in COVERAGE_FLOORS.items() if counts[name] < floor * counts["queries"]
+    ]
     too_rare = rare and counts["queries"] >= COVERAGE_MIN_QUERIES
     if too_rare:
         print("FAILED, too rare: " + "; ".join(rare))

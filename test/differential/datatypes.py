@@ -39,7 +39,13 @@ def text(name="text", collation="", canonical=True, weight=1, makers=None):
         weight,
         collation,
         canonical,
-        expressions=("lower({})", "left({}, 2)", '({} COLLATE "C")', "({} COLLATE digits)", "({} || 'x')"),
+        expressions=(
+            "lower({})",
+            "left({}, 2)",
+            '({} COLLATE "C")',
+            "({} COLLATE digits)",
+            "({} || 'x')",
+        ),
     )
 
 
@@ -53,32 +59,115 @@ TEXT_MAKERS = (
     "(ARRAY['a', 'B', 'é', 'Z', '_'])[1 + {n} % 5] || {n}",
 )
 TEXT_EDGES = (
-    *("", " ", "a", "a ", "a  ", "a\t", "a\x01", "A", "b", "B", "ab", "a b", "n9", "n10", "ÿ", "\U0001f600"),
-    *("abcdefg", "abcdefgh", "abcdefgh\x01", "abcdefghi", "ABCDEFGH", "caf\u00e9", "cafe\u0301", "CAF\u00c9"),
+    *(
+        "",
+        " ",
+        "a",
+        "a ",
+        "a  ",
+        "a\t",
+        "a\x01",
+        "A",
+        "b",
+        "B",
+        "ab",
+        "a b",
+        "n9",
+        "n10",
+        "ÿ",
+        "\U0001f600",
+    ),
+    *(
+        "abcdefg",
+        "abcdefgh",
+        "abcdefgh\x01",
+        "abcdefghi",
+        "ABCDEFGH",
+        "caf\u00e9",
+        "cafe\u0301",
+        "CAF\u00c9",
+    ),
 )
 FLOAT_EDGES = ("0", "-0", "NaN", "-NaN", "Infinity", "-Infinity", "1", "-1")
-TIMESTAMP_EDGES = ("-infinity", "infinity", "2000-01-01", "1999-12-31 23:59:59.999999", "4713-01-01 BC", "294276-12-30")
+TIMESTAMP_EDGES = (
+    "-infinity",
+    "infinity",
+    "2000-01-01",
+    "1999-12-31 23:59:59.999999",
+    "4713-01-01 BC",
+    "294276-12-30",
+)
 INTERVAL_GAPS = ("interval '0'", "interval '30 min'", "interval '1 day'", "interval '1 mon'")
 NUMERIC_EDGES = (
-    *("0", "0.000", "1", "1.0", "1.00", "-1.5", "-1.50", "NaN", "Infinity", "-Infinity", "1e-40", "-1e-40", "1e40"),
-    *("1e300", "1e301", "-1e300", "1e-300", "2e-300", "9999", "10000", "9999.99999", "0.1", "0.0001", "0.00009"),
-    *("9007199254740992", "9007199254740993", "0.1000000000000000000000001", "-0.1000000000000000000000001"),
+    *(
+        "0",
+        "0.000",
+        "1",
+        "1.0",
+        "1.00",
+        "-1.5",
+        "-1.50",
+        "NaN",
+        "Infinity",
+        "-Infinity",
+        "1e-40",
+        "-1e-40",
+        "1e40",
+    ),
+    *(
+        "1e300",
+        "1e301",
+        "-1e300",
+        "1e-300",
+        "2e-300",
+        "9999",
+        "10000",
+        "9999.99999",
+        "0.1",
+        "0.0001",
+        "0.00009",
+    ),
+    *(
+        "9007199254740992",
+        "9007199254740993",
+        "0.1000000000000000000000001",
+        "-0.1000000000000000000000001",
+    ),
 )
 INTEGER_EXPRESSIONS = ("({} % 7)", "({} / 3)", "coalesce({}, 0)", "nullif({}, 1)")
 
 INTEGER = DataType(
-    "int4", ("{n}", "{n} - 50", "{n} * 4099"), signed_edges(32), 8, expressions=INTEGER_EXPRESSIONS, gaps=("0", "2", "40")
+    "int4",
+    ("{n}", "{n} - 50", "{n} * 4099"),
+    signed_edges(32),
+    8,
+    expressions=INTEGER_EXPRESSIONS,
+    gaps=("0", "2", "40"),
 )
 # Long enough to be compressed or moved out of line, and alike but for the end.
-TOASTED = text(weight=2, makers=("repeat('ab', CASE WHEN {n} % 5 = 0 THEN 1100 ELSE 2 END) || {n}",))
+TOASTED = text(
+    weight=2, makers=("repeat('ab', CASE WHEN {n} % 5 = 0 THEN 1100 ELSE 2 END) || {n}",)
+)
 
 ALL = (
     INTEGER,
     TOASTED,
-    DataType("int2", ("{n} % 30000 - 9",), signed_edges(16), 2, injective=False, expressions=INTEGER_EXPRESSIONS),
+    DataType(
+        "int2",
+        ("{n} % 30000 - 9",),
+        signed_edges(16),
+        2,
+        injective=False,
+        expressions=INTEGER_EXPRESSIONS,
+    ),
     DataType(
         "int8",
-        ("{n}", "({n} - 5) * 4294967296", "9223372036854775807 - {n}", "-9223372036854775808 + {n}"),
+        (
+            "{n}",
+            "({n} - 5) * 4294967296",
+            "9223372036854775807 - {n}",
+            "-9223372036854775808 + {n}",
+        ),
         signed_edges(64),
         5,
         expressions=INTEGER_EXPRESSIONS,
@@ -88,7 +177,9 @@ ALL = (
     DataType("oid", ("2147483640 + {n}::int8",), ("0", "1", "4294967295"), 0.5),
     DataType("bool", ("{n} % 2 = 0",), weight=2, injective=False, expressions=("(NOT {})",)),
     DataType('"char"', ("{n} % 256 - 128",), weight=0.5, injective=False),
-    DataType("float4", ("({n} - 9) / 4.0",), (*FLOAT_EDGES, "1e-45", "3.4028235e38"), canonical=False),
+    DataType(
+        "float4", ("({n} - 9) / 4.0",), (*FLOAT_EDGES, "1e-45", "3.4028235e38"), canonical=False
+    ),
     DataType(
         "float8",
         ("({n} - 9) / 7.0", "1 + {n} * 2.3e-16"),
@@ -100,7 +191,14 @@ ALL = (
     ),
     DataType(
         "numeric",
-        ("{n} - 9", "({n} - 99) * 0.01", "{n} / 7.0", "1e18 + {n}", "-1 - {n} * 1e-22", "{n} * 10.0 ^ ({n} % 9 * 8)"),
+        (
+            "{n} - 9",
+            "({n} - 99) * 0.01",
+            "{n} / 7.0",
+            "1e18 + {n}",
+            "-1 - {n} * 1e-22",
+            "{n} * 10.0 ^ ({n} % 9 * 8)",
+        ),
         NUMERIC_EDGES,
         4,
         canonical=False,
@@ -123,13 +221,33 @@ ALL = (
         expressions=("({}::date)", "date_trunc('hour', {})"),
         gaps=INTERVAL_GAPS,
     ),
-    DataType("timestamptz", ("to_timestamp(946680000 + {n} * 601.5)",), TIMESTAMP_EDGES, 3, gaps=INTERVAL_GAPS),
+    DataType(
+        "timestamptz",
+        ("to_timestamp(946680000 + {n} * 601.5)",),
+        TIMESTAMP_EDGES,
+        3,
+        gaps=INTERVAL_GAPS,
+    ),
     DataType("time", ("time '00:00' + {n} * interval '1 ms'",), ("00:00", "24:00")),
-    DataType("timetz", ("timetz '12:00+00' + {n} * interval '1 ms'",), ("12:00+00", "13:00+01", "11:00-01"), 0.3),
+    DataType(
+        "timetz",
+        ("timetz '12:00+00' + {n} * interval '1 ms'",),
+        ("12:00+00", "13:00+01", "11:00-01"),
+        0.3,
+    ),
     DataType(
         "interval",
         ("({n} - 9) * interval '5 hours'",),
-        ("1 day", "24 hours", "1 mon", "30 days", "0", "1 day -24 hours", "170000000 years", "-170000000 years"),
+        (
+            "1 day",
+            "24 hours",
+            "1 mon",
+            "30 days",
+            "0",
+            "1 day -24 hours",
+            "170000000 years",
+            "-170000000 years",
+        ),
         canonical=False,
     ),
     text(weight=4),
@@ -148,7 +266,10 @@ ALL = (
     DataType(
         "bytea",
         ("int4send({n})", "decode(md5({n}::text), 'hex')", "int8send(0) || int4send({n})"),
-        tuple("\\x" + digits for digits in ("", "00", "0000", "7f", "80", "00" * 8, "00" * 9, "ff" * 8, "ff" * 9)),
+        tuple(
+            "\\x" + digits
+            for digits in ("", "00", "0000", "7f", "80", "00" * 8, "00" * 9, "ff" * 8, "ff" * 9)
+        ),
         2,
     ),
     DataType(
@@ -158,10 +279,30 @@ ALL = (
         2,
     ),
     DataType("grade", ("(ARRAY['none', 'low', 'mid', 'high'])[1 + {n} % 4]",), injective=False),
-    DataType("inet", ("inet '10.0.0.0' + {n}",), ("10.0.0.1/8", "10.0.0.0/8", "0.0.0.0/0", "::1"), 0.5),
-    DataType("numeric[]", ("ARRAY[{n} % 3, {n}]",), ("{}", "{1}", "{1.0}", "[0:0]={1}", "{NULL}"), 0.5, canonical=False),
-    DataType("pair", ("ROW({n} % 3, {n}::text)",), ("(,)", "(1,)", "(1.0,)", "(,a)"), 0.5, canonical=False),
-    DataType("jsonb", ("to_jsonb({n})",), ("null", "1", "1.0", '"1"', "[1]", "[1.00]", "{}"), 0.5, canonical=False),
+    DataType(
+        "inet", ("inet '10.0.0.0' + {n}",), ("10.0.0.1/8", "10.0.0.0/8", "0.0.0.0/0", "::1"), 0.5
+    ),
+    DataType(
+        "numeric[]",
+        ("ARRAY[{n} % 3, {n}]",),
+        ("{}", "{1}", "{1.0}", "[0:0]={1}", "{NULL}"),
+        0.5,
+        canonical=False,
+    ),
+    DataType(
+        "pair",
+        ("ROW({n} % 3, {n}::text)",),
+        ("(,)", "(1,)", "(1.0,)", "(,a)"),
+        0.5,
+        canonical=False,
+    ),
+    DataType(
+        "jsonb",
+        ("to_jsonb({n})",),
+        ("null", "1", "1.0", '"1"', "[1]", "[1.00]", "{}"),
+        0.5,
+        canonical=False,
+    ),
     # Sorts, but does not hash.
     DataType("tsvector", ("'w' || {n}",), ("", "a b", "a:1"), 0.5),
 )

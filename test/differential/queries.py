@@ -20,7 +20,9 @@ class Queries(Relations):
     def filtered(self, relation, alias="s"):
         """A FROM and WHERE clause."""
         wanted = self.dice.chance(0.93 if relation.ranks or relation.flags else 0.15)
-        return f"FROM ({relation.sql}) {alias}" + clause("\nWHERE", self.condition(relation, alias) if wanted else "")
+        return f"FROM ({relation.sql}) {alias}" + clause(
+            "\nWHERE", self.condition(relation, alias) if wanted else ""
+        )
 
     def columns(self, relation, alias="s"):
         """Often not all of them, since the planner removes what is unused."""
@@ -47,16 +49,27 @@ class Queries(Relations):
             # These may give several rows the same id.
             keys.append(Key("s::text", None))
         limit = dice.choice(("", "", " LIMIT 1", " LIMIT 10", " OFFSET 2 LIMIT 30"))
-        return Query([f"SELECT {self.columns(relation)} {self.filtered(relation)}\nORDER BY {sort_list(keys)}{limit}"], True)
+        return Query(
+            [
+                f"SELECT {self.columns(relation)} {self.filtered(relation)}\nORDER BY {sort_list(keys)}{limit}"
+            ],
+            True,
+        )
 
     def nested(self):
         relation = self.any()
-        middle = replace(relation, sql=f"SELECT * {self.filtered(relation, 'm')}{self.dice.choice(('', ' ORDER BY id'))}")
+        middle = replace(
+            relation,
+            sql=f"SELECT * {self.filtered(relation, 'm')}{self.dice.choice(('', ' ORDER BY id'))}",
+        )
         return Query([f"SELECT {self.columns(middle)} {self.filtered(middle)}"])
 
     def common_table(self):
         relation = self.any()
-        uses = [f"SELECT * FROM c s WHERE {self.condition(relation, 's')}" for _ in range(self.dice.randint(1, 2))]
+        uses = [
+            f"SELECT * FROM c s WHERE {self.condition(relation, 's')}"
+            for _ in range(self.dice.randint(1, 2))
+        ]
         option = self.dice.choice(("", "MATERIALIZED ", "NOT MATERIALIZED "))
         return Query([f"WITH c AS {option}({relation.sql})\n" + "\nUNION ALL ".join(uses)])
 
@@ -69,7 +82,9 @@ class Queries(Relations):
                 branches.append(f"(SELECT id, {relation.ranks[0]} AS r0 FROM ({relation.sql}) b)")
         if self.dice.chance(0.5):
             job = self.job(total=True)
-            branches[0] = f"(SELECT id, row_number() OVER ({window_definition(job)}) AS r0 {self.source(job)})"
+            branches[0] = (
+                f"(SELECT id, row_number() OVER ({window_definition(job)}) AS r0 {self.source(job)})"
+            )
         both = Relation("\nUNION ALL ".join(self.dice.shuffled(branches)), ["id", "r0"], ["r0"])
         return Query([f"SELECT * {self.filtered(both)}"])
 
@@ -80,11 +95,21 @@ class Queries(Relations):
             self.variables.append("o.quota")
         on, where = (self.condition(relation, "s") if dice.chance(p) else "" for p in (0.7, 0.4))
         match = "s.id % 4 = o.residue" + clause("AND", on)
-        kind = dice.choice(("JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "EXISTS", "NOT EXISTS"))
+        kind = dice.choice(
+            ("JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "EXISTS", "NOT EXISTS")
+        )
         if "EXISTS" in kind:
-            return Query([f"SELECT q FROM quotas o WHERE {kind} (SELECT FROM ({relation.sql}) s WHERE {match})"])
+            return Query(
+                [
+                    f"SELECT q FROM quotas o WHERE {kind} (SELECT FROM ({relation.sql}) s WHERE {match})"
+                ]
+            )
         select = f"SELECT q, {self.columns(relation)}"
-        return Query([f"{select} FROM quotas o {kind} ({relation.sql}) s\nON {match}{clause('WHERE', where)}"])
+        return Query(
+            [
+                f"{select} FROM quotas o {kind} ({relation.sql}) s\nON {match}{clause('WHERE', where)}"
+            ]
+        )
 
     def two_subqueries(self):
         left, right = self.windows(), self.any()
@@ -98,7 +123,9 @@ class Queries(Relations):
         """A merge join trusts the order of its inputs, and marks and restores the inner one."""
         job = self.job(total=True)
         job.groups = [self.schema.by_name["g"].key]
-        ranked = f"SELECT id, g, row_number() OVER ({window_definition(job)}) AS r0 {self.source(job)}"
+        ranked = (
+            f"SELECT id, g, row_number() OVER ({window_definition(job)}) AS r0 {self.source(job)}"
+        )
         sql = f"SELECT q, s.* FROM quotas o JOIN ({ranked}) s ON s.g = o.residue WHERE {self.rank_test('r0')}"
         return Query(["SET LOCAL enable_nestloop = off", "SET LOCAL enable_hashjoin = off", sql])
 
@@ -119,9 +146,13 @@ class Queries(Relations):
 
     def summarized(self):
         relation = self.any()
-        keys = [key.sql for key in relation.order[: self.dice.randint(0, 2)]] + self.dice.some(relation.ranks, 0, 1)
+        keys = [key.sql for key in relation.order[: self.dice.randint(0, 2)]] + self.dice.some(
+            relation.ranks, 0, 1
+        )
         digest = f"count(*), sum(hashtext(ROW({self.columns(relation)})::text))"
-        return Query([f"SELECT {digest} {self.filtered(relation)}{clause('GROUP BY', ', '.join(keys))}"])
+        return Query(
+            [f"SELECT {digest} {self.filtered(relation)}{clause('GROUP BY', ', '.join(keys))}"]
+        )
 
     def prepared(self):
         dice = self.dice
@@ -130,7 +161,13 @@ class Queries(Relations):
         values = ("0", "1", "1", "2", "3", "5", "NULL", "-1")
         runs = [f"EXECUTE p({dice.choice(values)}, {dice.choice(values)})" for _ in range(2)]
         mode = dice.choice(("generic", "generic", "custom"))
-        return Query([f"SET LOCAL plan_cache_mode = force_{mode}_plan", f"PREPARE p(int, int) AS {sql}", *runs])
+        return Query(
+            [
+                f"SET LOCAL plan_cache_mode = force_{mode}_plan",
+                f"PREPARE p(int, int) AS {sql}",
+                *runs,
+            ]
+        )
 
     def scrolled(self):
         (sql,) = self.ordered().statements
@@ -165,7 +202,9 @@ class Queries(Relations):
         columns = "".join(f", {sql} AS p{i}" for i, sql in enumerate(self.payload(source)))
         if kind == "window":
             ranked = f"SELECT id{columns}, row_number() OVER w AS r0, rank() OVER w AS r1, is_first() OVER w AS r2"
-            relation = Relation(f"{ranked} {source} WINDOW w AS ({window_definition(job)})", [], ["r0"] * 3, ["r2"])
+            relation = Relation(
+                f"{ranked} {source} WINDOW w AS ({window_definition(job)})", [], ["r0"] * 3, ["r2"]
+            )
             sql = f"SELECT * FROM ({relation.sql}) s WHERE {self.condition(relation, 's', others=False)}"
         elif kind == "distinct":
             order = sort_list(job.groups + job.order)
@@ -180,7 +219,9 @@ class Queries(Relations):
                 )
             )
         peers = clause("ORDER BY", sort_list(job.groups + job.order))
-        return Query([sql], kind == "distinct", f"SELECT id, dense_rank() OVER ({peers}){columns} {source}")
+        return Query(
+            [sql], kind == "distinct", f"SELECT id, dense_rank() OVER ({peers}){columns} {source}"
+        )
 
     def query(self):
         shapes = {

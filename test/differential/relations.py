@@ -43,7 +43,12 @@ def clause(keyword, text):
 
 
 def window_definition(job, frame=""):
-    return (clause("PARTITION BY", plain_list(job.groups)) + clause("ORDER BY", sort_list(job.order)) + " " + frame).strip()
+    return (
+        clause("PARTITION BY", plain_list(job.groups))
+        + clause("ORDER BY", sort_list(job.order))
+        + " "
+        + frame
+    ).strip()
 
 
 class Relations:
@@ -68,9 +73,19 @@ class Relations:
         if dice.chance(0.8):
             return self.count()
         n = self.count()
-        odd = ("NULL::int", "-1", "2147483647", "9223372036854775807", "-9223372036854775808", "2.5", "'NaN'::float8")
+        odd = (
+            "NULL::int",
+            "-1",
+            "2147483647",
+            "9223372036854775807",
+            "-9223372036854775808",
+            "2.5",
+            "'NaN'::float8",
+        )
         typed = (f"{n}::int2", f"{n}::int8", f"{n}::numeric", f"{n}::float8")
-        return dice.choice((*odd, *typed, f"(SELECT {n})", f"stable({n})", f"stable({n})", f"leader_only({n})"))
+        return dice.choice(
+            (*odd, *typed, f"(SELECT {n})", f"stable({n})", f"stable({n})", f"leader_only({n})")
+        )
 
     def job(self, total):
         """Groups, order and filters, often those for which there is an index."""
@@ -82,7 +97,9 @@ class Relations:
         if dice.chance(0.1):
             job.order = job.order[:-1]
         if dice.chance(0.02):
-            constant = Key(dice.choice(("stable(1)", "(SELECT 1)", *self.variables)), schema.by_name["g"].type)
+            constant = Key(
+                dice.choice(("stable(1)", "(SELECT 1)", *self.variables)), schema.by_name["g"].type
+            )
             dice.choice((job.groups, job.order)).append(constant)
         if total:
             job.order = schema.total_order(job.order)
@@ -93,11 +110,20 @@ class Relations:
 
     def filter(self, job):
         dice, schema = self.dice, self.schema
-        keyed = [schema.by_name[key.sql] for key in job.groups + job.order if key.sql in schema.by_name]
+        keyed = [
+            schema.by_name[key.sql] for key in job.groups + job.order if key.sql in schema.by_name
+        ]
         column = dice.choice(keyed if keyed and dice.chance(0.7) else schema.columns)
         if self.variables and dice.chance(0.5):
             variable = dice.choice(self.variables)
-            return dice.choice((f"id % 5 <> {variable}", f"g >= {variable}", f"g = {variable}", f"g IN ({variable}, 2)"))
+            return dice.choice(
+                (
+                    f"id % 5 <> {variable}",
+                    f"g >= {variable}",
+                    f"g = {variable}",
+                    f"g IN ({variable}, 2)",
+                )
+            )
         if dice.chance(0.75):
             return column.comparison(dice)
         return dice.choice(
@@ -135,9 +161,15 @@ class Relations:
         dice = self.dice
         items = [column.name for column in dice.some(self.schema.columns, 0, 3)]
         if dice.chance(0.12):
-            system = ("t.ctid", "t.tableoid", "t.xmin") if source.startswith(("FROM t", "FROM ONLY")) else ()
+            system = (
+                ("t.ctid", "t.tableoid", "t.xmin")
+                if source.startswith(("FROM t", "FROM ONLY"))
+                else ()
+            )
             subplan = "(SELECT quota FROM quotas WHERE q = id % 8)"
-            items.append(dice.choice((*system, "t", "id * 2", "g::text || 'x'", "NULL::int", subplan)))
+            items.append(
+                dice.choice((*system, "t", "id * 2", "g::text || 'x'", "NULL::int", subplan))
+            )
         return items
 
     def outputs(self, job, source):
@@ -156,10 +188,20 @@ class Relations:
         name = dice.choice(("row_number", *RANKINGS) if total else RANKINGS[1:])
         call = f"{name}() OVER w"
         if dice.chance(0.7):
-            forms = {"{}": 12, "{} - 1": 1, "2 + {}": 0.5, "({})::int": 1, "({})::numeric": 0.3, "4 - {}": 0.3}
+            forms = {
+                "{}": 12,
+                "{} - 1": 1,
+                "2 + {}": 0.5,
+                "({})::int": 1,
+                "({})::numeric": 0.3,
+                "4 - {}": 0.3,
+            }
             return dice.weighted(forms).format(call), False
         quota = dice.weighted({self.count(): 10, "id % 4": 1, "NULL": 0.3})
-        flags = [f"is_top({quota}, '{name}') OVER w"] * 2 + [f"{call} <= {self.number()}", f"{call} = 1"]
+        flags = [f"is_top({quota}, '{name}') OVER w"] * 2 + [
+            f"{call} <= {self.number()}",
+            f"{call} = 1",
+        ]
         if total:
             flags += ["is_first() OVER w", "is_first() OVER w", f"is_top({quota}) OVER w"]
         return dice.choice(flags), True
@@ -188,13 +230,41 @@ class Relations:
         if time and time.type.gaps and time.tame and not time.descending and dice.chance(0.6):
             return f"{self.session_call(job, total)} OVER {window}"
         column = dice.choice(self.schema.columns).name
-        calls = ["rank()", "dense_rank()", "count(*)", f"count({column})", "sum(id)", "sum(g) FILTER (WHERE id % 2 = 0)"]
-        calls.append(dice.choice(("percent_rank()", "cume_dist()", f"is_top({self.count()}, 'rank')")))
+        calls = [
+            "rank()",
+            "dense_rank()",
+            "count(*)",
+            f"count({column})",
+            "sum(id)",
+            "sum(g) FILTER (WHERE id % 2 = 0)",
+        ]
+        calls.append(
+            dice.choice(("percent_rank()", "cume_dist()", f"is_top({self.count()}, 'rank')"))
+        )
         if total:
             offset = dice.choice(("0", "1", "2", "40", "-1", "NULL", "id % 3", self.count()))
-            calls += ["row_number()", "is_first()", f"streak_id({column})", f"lag({column})", f"lag({column})"]
-            calls += [f"lag({column}, {offset})", f"lag(id, {offset}, -id)", f"lag(g::text || id, {offset}, 'none')"]
-            calls.append(dice.choice((f"lead({column})", f"first_value({column})", f"last_value({column})", "ntile(3)")))
+            calls += [
+                "row_number()",
+                "is_first()",
+                f"streak_id({column})",
+                f"lag({column})",
+                f"lag({column})",
+            ]
+            calls += [
+                f"lag({column}, {offset})",
+                f"lag(id, {offset}, -id)",
+                f"lag(g::text || id, {offset}, 'none')",
+            ]
+            calls.append(
+                dice.choice(
+                    (
+                        f"lead({column})",
+                        f"first_value({column})",
+                        f"last_value({column})",
+                        "ntile(3)",
+                    )
+                )
+            )
         return f"{dice.choice(calls)} OVER {window}"
 
     def frame(self, job, total):
@@ -231,11 +301,15 @@ class Relations:
             outputs[f"r{i}"], is_flag = self.ranking(total)
             (relation.flags if is_flag else relation.ranks).append(f"r{i}")
         for i in range(dice.weighted({0: 7, 1: 2, 2: 1}) if ranked else dice.randint(1, 3)):
-            outputs[f"f{i}"] = self.second_window(job) if dice.chance(0.25) else self.sibling(job, total, "w")
+            outputs[f"f{i}"] = (
+                self.second_window(job) if dice.chance(0.25) else self.sibling(job, total, "w")
+            )
         if dice.chance(0.01):
             outputs["copy"] = "generate_series(1, 2) * 0"
         # A bound must not be pushed through a LIMIT.
-        tail = dice.weighted({"": 30, " ORDER BY 1": 1, " ORDER BY 1 LIMIT 50": 1, " ORDER BY 1 DESC OFFSET 3": 0.5})
+        tail = dice.weighted(
+            {"": 30, " ORDER BY 1": 1, " ORDER BY 1 LIMIT 50": 1, " ORDER BY 1 DESC OFFSET 3": 0.5}
+        )
         window = window_definition(job, self.frame(job, total))
         relation.sql = f"SELECT {select_list(outputs)}\n  {source}\n  WINDOW w AS ({window}){tail}"
         relation.columns = list(outputs)
@@ -258,11 +332,19 @@ class Relations:
         rank, is_flag = self.ranking(total=False)
         window = "PARTITION BY g ORDER BY count(*) DESC"
         sql = f"SELECT min(id) AS id, {rank} AS r0\n  {self.source(job)} GROUP BY {keys}\n  WINDOW w AS ({window})"
-        return Relation(sql.replace("is_top(id % 4", "is_top(min(id) % 4"), ["id", "r0"], ["r0"] * (not is_flag), ["r0"] * is_flag)
+        return Relation(
+            sql.replace("is_top(id % 4", "is_top(min(id) % 4"),
+            ["id", "r0"],
+            ["r0"] * (not is_flag),
+            ["r0"] * is_flag,
+        )
 
     def distinct_job(self, total):
         job = self.job(total)
-        job.groups = [key.reversed() if self.dice.chance(0.2) else key for key in job.groups or [self.schema.random_key()]]
+        job.groups = [
+            key.reversed() if self.dice.chance(0.2) else key
+            for key in job.groups or [self.schema.random_key()]
+        ]
         return job
 
     def distinct_on(self):
@@ -278,7 +360,9 @@ class Relations:
     def aggregate_key(self, job):
         keys = job.order or [self.schema.random_key()]
         job.order = keys
-        return keys[0].sql if len(keys) == 1 and self.dice.chance(0.9) else f"ROW({plain_list(keys)})"
+        return (
+            keys[0].sql if len(keys) == 1 and self.dice.chance(0.9) else f"ROW({plain_list(keys)})"
+        )
 
     def aggregates(self):
         dice = self.dice
@@ -289,9 +373,16 @@ class Relations:
         # ROW() keeps the value's collation away from the key, and lets it be an array.
         values = [f"ROW({sql})" for sql in self.payload(source)]
         for i, value in enumerate(values):
-            outputs[f"p{i}"] = f"{best}({value}, {key}{f', {self.count()}' if dice.chance(0.5) else ''})"
+            outputs[f"p{i}"] = (
+                f"{best}({value}, {key}{f', {self.count()}' if dice.chance(0.5) else ''})"
+            )
         if dice.chance(0.2):
-            spoilers = ("count(*)", f"{worst}(id, {key})", f"{best}(id, id)", f"{best}(id, {key}) FILTER (WHERE id % 3 = 0)")
+            spoilers = (
+                "count(*)",
+                f"{worst}(id, {key})",
+                f"{best}(id, id)",
+                f"{best}(id, {key}) FILTER (WHERE id % 3 = 0)",
+            )
             outputs["f0"] = dice.choice(spoilers)
         order = []
         for i, group in enumerate(job.groups):
@@ -332,12 +423,22 @@ class Relations:
             f"{self.count()} - {rank} {dice.choice(('>=', '<='))} {n()}": 0.5,
             f"{rank}::{dice.choice(('int', 'numeric', 'float8'))} <= {n()}": 1,
             f"{rank} IS {dice.choice(('', 'NOT '))}DISTINCT FROM {n()}": 0.5,
-            dice.choice((f"{rank} % 3 = 1", f"{rank} IS NULL", f"{rank} IS NOT NULL", f"coalesce({rank}, 0) < 2")): 0.7,
+            dice.choice(
+                (
+                    f"{rank} % 3 = 1",
+                    f"{rank} IS NULL",
+                    f"{rank} IS NOT NULL",
+                    f"coalesce({rank}, 0) < 2",
+                )
+            ): 0.7,
         }
         return dice.weighted(tests)
 
     def array(self):
-        elements = [self.dice.choice((self.count(), self.count(), "NULL")) for _ in range(self.dice.randint(0, 3))]
+        elements = [
+            self.dice.choice((self.count(), self.count(), "NULL"))
+            for _ in range(self.dice.randint(0, 3))
+        ]
         return self.dice.weighted({f"ARRAY[{', '.join(elements)}]::int[]": 9, "NULL::int[]": 1})
 
     def condition(self, relation, alias, others=True, depth=0):
@@ -364,11 +465,20 @@ class Relations:
         candidates = relation.ranks + relation.flags
         if not candidates or (others and depth and dice.chance(0.25)):
             column = dice.choice(relation.columns)
-            return dice.choice((f"{alias}.id % 3 <> 1", f"{alias}.id > 9", f"{alias}.{column} IS NOT NULL"))
+            return dice.choice(
+                (f"{alias}.id % 3 <> 1", f"{alias}.id > 9", f"{alias}.{column} IS NOT NULL")
+            )
         name = dice.choice(candidates)
         if name in relation.ranks:
             return self.rank_test(f"{alias}.{name}")
-        forms = {"{}": 12, "{} IS TRUE": 1, "{} = true": 1, "{} IS NOT FALSE": 1, "NOT {}": 1, "{} IS NULL": 0.3}
+        forms = {
+            "{}": 12,
+            "{} IS TRUE": 1,
+            "{} = true": 1,
+            "{} IS NOT FALSE": 1,
+            "NOT {}": 1,
+            "{} IS NULL": 0.3,
+        }
         return dice.weighted(forms).format(f"{alias}.{name}")
 
 

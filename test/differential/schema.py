@@ -23,7 +23,13 @@ class Key:
 
     @property
     def direction(self):
-        nulls = "" if self.nulls_first == self.descending else " NULLS FIRST" if self.nulls_first else " NULLS LAST"
+        nulls = (
+            ""
+            if self.nulls_first == self.descending
+            else " NULLS FIRST"
+            if self.nulls_first
+            else " NULLS LAST"
+        )
         return (" DESC" if self.descending else "") + nulls
 
     def reversed(self):
@@ -54,9 +60,13 @@ class Column:
         self.name, self.type = name, datatype
         self.maker = dice.choice(datatype.makers)
         self.unique = cardinality is None and datatype.injective and dice.chance(0.25)
-        self.cardinality = cardinality or dice.choice((1, 2, 5, 20, 100, rows // 8 + 1, rows // 2 + 1, rows + 1))
+        self.cardinality = cardinality or dice.choice(
+            (1, 2, 5, 20, 100, rows // 8 + 1, rows // 2 + 1, rows + 1)
+        )
         self.null_percent = 0 if self.unique else dice.choice((0, 0, 0, 2, 10, 50, 95))
-        self.edge_percent = 0 if self.unique or not datatype.edges else dice.choice((0, 0, 0, 5, 40, 100))
+        self.edge_percent = (
+            0 if self.unique or not datatype.edges else dice.choice((0, 0, 0, 5, 40, 100))
+        )
         self.not_null = not self.null_percent and dice.chance(0.5)
         self.values = self._values(dice, rows)
 
@@ -73,7 +83,14 @@ class Column:
             one_giant = f"CASE WHEN i % 4 > 0 THEN 0 ELSE {uniform} END"
             changes_halfway = f"CASE WHEN i < {rows // 2} THEN i ELSE {uniform} END"
             rising = f"i::int8 * {count} / {rows + 1}"
-            patterns = (skewed, one_giant, changes_halfway, rising, f"{count} - {rising}", f"i % {count}")
+            patterns = (
+                skewed,
+                one_giant,
+                changes_halfway,
+                rising,
+                f"{count} - {rising}",
+                f"i % {count}",
+            )
             n = dice.choice((uniform, uniform, *patterns))
         sql = self._make(f"({n})::int")
         if self.edge_percent:
@@ -93,7 +110,9 @@ class Column:
             return f"{literal(dice.choice(self.type.edges))}::{self.type.name}"
         return self._make(dice.randrange(self.cardinality))
 
-    def comparison(self, dice, operators=("=", "=", "<", "<=", ">", ">=", "<>", "IN", "IS NULL", "IS NOT NULL")):
+    def comparison(
+        self, dice, operators=("=", "=", "<", "<=", ">", ">=", "<>", "IN", "IS NULL", "IS NOT NULL")
+    ):
         operator = dice.choice(operators)
         if operator.startswith("IS"):
             return f"{self.name} {operator}"
@@ -103,7 +122,9 @@ class Column:
 
     @property
     def definition(self):
-        return f"{self.name} {self.type.name}{self.type.collate}{' NOT NULL' if self.not_null else ''}"
+        return (
+            f"{self.name} {self.type.name}{self.type.collate}{' NOT NULL' if self.not_null else ''}"
+        )
 
     @property
     def key(self):
@@ -115,13 +136,20 @@ class Schema:
 
     def __init__(self, dice):
         self.dice = dice
-        self.rows = dice.weighted({0: 0.3, 3: 0.5, 40: 6, 150: 12, 400: 12, 1200: 8, 4000: 5, 20000: 1.5, 90000: 0.5})
+        self.rows = dice.weighted(
+            {0: 0.3, 3: 0.5, 40: 6, 150: 12, 400: 12, 1200: 8, 4000: 5, 20000: 1.5, 90000: 0.5}
+        )
         identity = Column(dice, "id", datatypes.INTEGER, self.rows, self.rows + 1)
         identity.unique, identity.values, identity.maker = True, "i", "{n}"
         identity.null_percent = identity.edge_percent = 0
-        self.columns = [identity, Column(dice, "g", datatypes.INTEGER, self.rows, dice.choice((3, 10, 40)))]
+        self.columns = [
+            identity,
+            Column(dice, "g", datatypes.INTEGER, self.rows, dice.choice((3, 10, 40))),
+        ]
         types = dice.choices(datatypes.ALL, [t.weight for t in datatypes.ALL], k=dice.randint(3, 9))
-        self.columns += [Column(dice, f"c{i}", datatype, self.rows) for i, datatype in enumerate(types)]
+        self.columns += [
+            Column(dice, f"c{i}", datatype, self.rows) for i, datatype in enumerate(types)
+        ]
         self.by_name = {column.name: column for column in self.columns}
         self.row_security = dice.chance(0.08)
         self.indexed_jobs = []
@@ -141,7 +169,9 @@ class Schema:
 
     def random_job(self):
         dice = self.dice
-        groups = [self.random_key(0) for _ in range(dice.weighted({0: 1, 1: 12, 2: 4, 3: 1, 5: 0.2}))]
+        groups = [
+            self.random_key(0) for _ in range(dice.weighted({0: 1, 1: 12, 2: 4, 3: 1, 5: 0.2}))
+        ]
         order = [self.random_key() for _ in range(dice.weighted({0: 1, 1: 12, 2: 4, 3: 1, 5: 0.2}))]
         if groups and dice.chance(0.25):
             groups[0] = self.by_name["g"].key
@@ -158,19 +188,28 @@ class Schema:
         dice, run = self.dice, self.statements.append
         late = [column for column in self.columns[2:] if not column.unique and dice.chance(0.15)]
         early = [column for column in self.columns if column not in late]
-        dropped = [f"old{i} {dice.choice(('text', 'int8', 'int2'))} DEFAULT '7'" for i in range(dice.choice((0, 0, 1, 2)))]
+        dropped = [
+            f"old{i} {dice.choice(('text', 'int8', 'int2'))} DEFAULT '7'"
+            for i in range(dice.choice((0, 0, 1, 2)))
+        ]
         tables = self._create_tables([column.definition for column in early] + dropped)
 
         self._insert(tables, early, 1, self.rows // 2)
         for definition in dropped:
             run(f"ALTER TABLE t DROP {definition.split()[0]}")
         for column in late:
-            default = f" DEFAULT {column.constant(dice)}" if column.not_null or dice.chance(0.7) else ""
+            default = (
+                f" DEFAULT {column.constant(dice)}" if column.not_null or dice.chance(0.7) else ""
+            )
             run(f"ALTER TABLE t ADD {column.definition}{default}")
         # Equal values come to be stored in different forms.
-        stretchy = [column for column in self.columns if column.type.name in ("text", "bytea", "numeric")]
+        stretchy = [
+            column for column in self.columns if column.type.name in ("text", "bytea", "numeric")
+        ]
         for column in stretchy:
-            storage = dice.choice(("EXTERNAL", "MAIN" if column.type is datatypes.TOASTED else "PLAIN"))
+            storage = dice.choice(
+                ("EXTERNAL", "MAIN" if column.type is datatypes.TOASTED else "PLAIN")
+            )
             run(f"ALTER TABLE t ALTER {column.name} SET STORAGE {storage}")
         self._insert(tables, self.columns, self.rows // 2 + 1, self.rows)
         for column in stretchy:
@@ -204,14 +243,19 @@ class Schema:
             return ["t", "t_a", "t_b"]
         third = self.rows // 3 + 1
         scheme, bounds = {
-            "range": ("RANGE (id)", (f"FROM (0) TO ({third})", f"FROM ({third}) TO (999999)", "FROM (-9) TO (0)")),
+            "range": (
+                "RANGE (id)",
+                (f"FROM (0) TO ({third})", f"FROM ({third}) TO (999999)", "FROM (-9) TO (0)"),
+            ),
             "list": ("LIST (g)", ("IN (0, 2, -49)", "IN (NULL, 1, 4099)", None)),
             "hash": ("HASH (g)", [f"WITH (MODULUS 3, REMAINDER {i})" for i in range(3)]),
         }[layout]
         create("t", f"PARTITION BY {scheme}")
         for i, bound in enumerate(bounds):
             create(f"t_{i}")
-            run(f"ALTER TABLE t ATTACH PARTITION t_{i} {f'FOR VALUES {bound}' if bound else 'DEFAULT'}")
+            run(
+                f"ALTER TABLE t ATTACH PARTITION t_{i} {f'FOR VALUES {bound}' if bound else 'DEFAULT'}"
+            )
         return ["t"]
 
     def _insert(self, tables, columns, first, last):
@@ -219,7 +263,9 @@ class Schema:
         values = ",\n    ".join(column.values for column in columns)
         for i, table in enumerate(tables):
             series = f"generate_series({first + i}, {last}, {len(tables)})"
-            self.statements.append(f"INSERT INTO {table} ({names}) SELECT\n    {values}\nFROM {series} i")
+            self.statements.append(
+                f"INSERT INTO {table} ({names}) SELECT\n    {values}\nFROM {series} i"
+            )
 
     def _create_index(self, tables):
         """Create an index that serves a random job, or nearly does, and remember the job."""
@@ -243,7 +289,9 @@ class Schema:
             keys.append(self.random_key())
         suffix = " INCLUDE (id)" if dice.chance(0.4) else ""
         if dice.chance(0.15):
-            job.filters.append(dice.choice(("id % 3 <> 0", f"{dice.choice(self.columns).name} IS NOT NULL")))
+            job.filters.append(
+                dice.choice(("id % 3 <> 0", f"{dice.choice(self.columns).name} IS NOT NULL"))
+            )
             suffix += f" WHERE {job.filters[-1]}"
         for table in tables[: dice.choice((2, 3, 3))]:
             self.statements.append(f"CREATE INDEX ON {table} ({sort_list(keys)}){suffix}")
@@ -253,7 +301,9 @@ class Schema:
         """Leave dead rows, update chains, a partly set visibility map and doubtful statistics."""
         dice, run = self.dice, self.statements.append
         if dice.chance(0.2):
-            run(f"ALTER TABLE t ALTER {dice.choice(self.columns).name} SET (n_distinct = {dice.choice((1, -1))})")
+            run(
+                f"ALTER TABLE t ALTER {dice.choice(self.columns).name} SET (n_distinct = {dice.choice((1, -1))})"
+            )
         steps = [
             f"DELETE FROM t WHERE id % {dice.choice((2, 7, 50))} = 1",
             f"UPDATE t SET id = id WHERE id % {dice.choice((3, 90))} = 0",
