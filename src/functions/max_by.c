@@ -240,7 +240,7 @@ n_argument(FunctionCallInfo fcinfo)
 		return 1;
 	if (PG_ARGISNULL(ARG_N))
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("n must not be null"),
-						errhint("To keep every row, pass a very large n; it costs nothing.")));
+						errhint("To keep every row, pass a very large n.")));
 	if (PG_GETARG_INT64(ARG_N) < 0)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("n must not be negative"),
 						errhint("For the other end of the order, swap max_by and min_by.")));
