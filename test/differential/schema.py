@@ -4,6 +4,30 @@ from dataclasses import dataclass, field, replace
 
 import datatypes
 
+COMPARISONS = (
+    "=",
+    "=",
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "<>",
+    "IN",
+    "IN",
+    "ANY",
+    "BETWEEN",
+    "ROW",
+    "IS NULL",
+    "IS NOT NULL",
+)
+WIDER_TYPES = {
+    "int2": "int4",
+    "int4": "int8",
+    "float4": "float8",
+    "timestamp": "timestamptz",
+    "name": "text",
+}
+
 
 def literal(text):
     return "'" + text.replace("'", "''") + "'"
@@ -110,15 +134,24 @@ class Column:
             return f"{literal(dice.choice(self.type.edges))}::{self.type.name}"
         return self._make(dice.randrange(self.cardinality))
 
-    def comparison(
-        self, dice, operators=("=", "=", "<", "<=", ">", ">=", "<>", "IN", "IS NULL", "IS NOT NULL")
-    ):
+    def comparison(self, dice, operators=COMPARISONS):
         operator = dice.choice(operators)
+        # Indexes also take comparisons between related types.
+        wider = WIDER_TYPES.get(self.type.name) if dice.chance(0.2) else None
+        values = [self.constant(dice) + (f"::{wider}" if wider else "") for _ in range(4)]
+        if dice.chance(0.1):
+            values[1] = "NULL"
         if operator.startswith("IS"):
             return f"{self.name} {operator}"
         if operator == "IN":
-            return f"{self.name} IN ({', '.join(self.constant(dice) for _ in range(dice.randint(2, 5)))})"
-        return f"{self.name} {operator} {self.constant(dice)}"
+            return f"{self.name} IN ({', '.join(values[: dice.randint(2, 4)])})"
+        if operator == "BETWEEN":
+            return f"{self.name} BETWEEN {values[0]} AND {values[1]}"
+        if operator == "ANY" and not self.type.name.endswith("[]"):
+            return f"{self.name} {dice.choice(('<', '>=', '='))} ANY (ARRAY[{', '.join(values)}])"
+        if operator in ("ANY", "ROW"):
+            return f"({self.name}, id) {dice.choice(('<', '>='))} ({values[0]}, 20)"
+        return f"{self.name} {operator} {values[0]}"
 
     @property
     def definition(self):
