@@ -59,6 +59,7 @@ SET LOCAL timezone = 'America/New_York';
 SELECT compare('x', 'x');
 SELECT compare('x * 10000000000', 'x * 10000000000');
 SELECT compare('x * 0.1', 'x * 0.1');
+SELECT compare('x * 1e-20 - 1', 'x * 1e-20');
 SELECT compare('x * 0.1::float8', 'x * 0.1::float8');
 SELECT compare($$date '2000-01-01' + x$$, $$x * interval '20 hours'$$);
 SELECT compare($$date '2024-01-31' + x * 30$$, $$x * interval '1 month'$$);

@@ -19,6 +19,7 @@
 
 #include "core/calendar.h"
 #include "core/instant.h"
+#include "core/numeric_word.h"
 
 #define TICKS_MINUS_INFINITY PG_INT64_MIN
 #define TICKS_TOO_LARGE (PG_INT64_MAX - 1)
@@ -48,19 +49,21 @@ time_kind(Oid type)
 	}
 }
 
+/* Words order numerics without a call or a copy. */
+static uint64
+word_of_numeric(Datum value)
+{
+	const struct varlena *plain = PG_DETOAST_DATUM_PACKED(value);
+
+	return numeric_word(VARDATA_ANY(plain), VARSIZE_ANY_EXHDR(plain));
+}
+
 bool
 number_is_nan(TimeKind kind, Datum value)
 {
 	if (kind == TIME_FLOAT8)
 		return isnan(DatumGetFloat8(value));
 	return numeric_is_nan(DatumGetNumeric(value));
-}
-
-static bool
-numeric_is_negative(Datum value)
-{
-	return DatumGetBool(
-		DirectFunctionCall2(numeric_lt, value, NumericGetDatum(int64_to_numeric(0))));
 }
 
 static bool
@@ -98,7 +101,7 @@ span_is_negative(TimeKind kind, Datum span)
 		case TIME_FLOAT8:
 			return DatumGetFloat8(span) < 0;
 		case TIME_NUMERIC:
-			return numeric_is_negative(span);
+			return word_of_numeric(span) < KEY_SIGN;
 	}
 	pg_unreachable();
 }
@@ -131,10 +134,12 @@ of_float(float8 value)
 static Instant
 of_numeric(Numeric value)
 {
+	uint64 word = word_of_numeric(NumericGetDatum(value));
+
 	if (numeric_is_inf(value))
-		return at(numeric_is_negative(NumericGetDatum(value)) ? TICKS_MINUS_INFINITY
-															  : TICKS_INFINITY);
-	return (Instant){.number = NumericGetDatum(value)};
+		return at(word < KEY_SIGN ? TICKS_MINUS_INFINITY : TICKS_INFINITY);
+	return (Instant){.ticks = (int64) (word ^ KEY_SIGN),
+					 .number = (word & KEY_INEXACT) ? NumericGetDatum(value) : 0};
 }
 
 Instant

@@ -22,13 +22,13 @@ typedef enum TimeKind
 } TimeKind;
 
 /*
- * A time, or a time plus a span.  The ticks of an integer or a timestamp are its value.  All finite
- * numerics have the same ticks, and are told apart by their number.
+ * A time, or a time plus a span.  The ticks of an integer or a timestamp are its value.  Numerics
+ * with many digits can share their ticks, and are told apart by their number.
  */
 typedef struct Instant
 {
 	int64 ticks;
-	Datum number; /* a finite numeric, or else zero */
+	Datum number; /* such a numeric, or else zero */
 } Instant;
 
 extern TimeKind time_kind(Oid type);
