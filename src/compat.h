@@ -15,9 +15,12 @@
 #include "varatt.h"
 #define tuples_returned_count(rel) ((rel)->pgstat_info->counts.tuples_returned)
 #define effective_group_clause(root) ((root)->processed_groupClause)
+#define function_aclcheck(function, role, mode)                                                    \
+	object_aclcheck(ProcedureRelationId, function, role, mode)
 #else
 #define tuples_returned_count(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
 #define effective_group_clause(root) ((root)->parse->groupClause)
+#define function_aclcheck(function, role, mode) pg_proc_aclcheck(function, role, mode)
 #endif
 
 #if PG_VERSION_NUM >= 170000

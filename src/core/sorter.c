@@ -1,0 +1,254 @@
+/*
+ * sorter.c
+ *		Collects rows, sorts them in memory, and turns to runs when they do not fit.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "core/sorter.h"
+
+/* A row's item, and the spare that sorting needs. */
+#define BYTES_PER_ITEM (2 * sizeof(SortItem))
+
+/*
+ * Past this, a sort gains nothing from more memory.  It also keeps positions
+ * within 32 bits, and the passes between checks for interrupts short.
+ */
+#define MAX_ITEMS ((Size) 16 * 1024 * 1024)
+
+#define MAX_BLOCK_SIZE ((Size) 2 * 1024 * 1024)
+
+struct Sorter
+{
+	const RowLayout *layout;
+	const RowKeys *keys;
+	Size memory;
+	Size chunk_size;
+	int fan_in; /* how many runs one cursor can merge */
+	MemoryContext context;
+	MemoryContext row_context;	/* what sorter_reserve() gave out; created on first use */
+	MemoryContext work_context; /* merges, and whatever comparisons leak */
+
+	/* The rows in memory */
+	SortItem *items;
+	Size count;
+	Size capacity;
+	Size reserved;
+	void *scratch;
+	Size scratch_size;
+
+	/* The rows on disk */
+	SpillFile file;
+	ChunkPlace *runs;
+	int nruns;
+
+	Usage peak;
+};
+
+Sorter *
+sorter_create(const RowLayout *layout, const RowKeys *keys, Size memory, int ncursors)
+{
+	Sorter *sorter = palloc0(sizeof(Sorter));
+
+	sorter->layout = layout;
+	sorter->keys = keys;
+	sorter->memory = memory;
+	sorter->chunk_size = Min(Max(memory / 256, MIN_CHUNK_SIZE), MAX_CHUNK_SIZE);
+	sorter->fan_in = (int) Min(Max(memory / ncursors / sorter->chunk_size, 6), 1024);
+	sorter->context = CurrentMemoryContext;
+	sorter->work_context =
+		AllocSetContextCreate(CurrentMemoryContext, "topn sort", ALLOCSET_DEFAULT_SIZES);
+	sorter->items = palloc(0);
+	sorter->scratch = palloc(0);
+	sorter->runs = palloc(0);
+	return sorter;
+}
+
+static Size
+memory_used(const Sorter *sorter)
+{
+	return sorter->reserved + sorter->count * BYTES_PER_ITEM;
+}
+
+static void
+sort_in_memory(Sorter *sorter)
+{
+	Size scratch_size = radix_scratch_size(sorter->count);
+	MemoryContext caller = MemoryContextSwitchTo(sorter->work_context);
+
+	if (scratch_size > sorter->scratch_size)
+	{
+		/* With a margin, because the next rows to sort are likely to be about as many. */
+		sorter->scratch_size = scratch_size + scratch_size / 8;
+		pfree(sorter->scratch);
+		sorter->scratch = MemoryContextAllocHuge(sorter->context, sorter->scratch_size);
+	}
+	radix_sort(sorter->keys, sorter->items, sorter->count, sorter->scratch);
+	MemoryContextSwitchTo(caller);
+	usage_note_peak(&sorter->peak, (Usage){.memory = memory_used(sorter)});
+}
+
+static void
+forget_rows(Sorter *sorter)
+{
+	sorter->count = 0;
+	sorter->reserved = 0;
+	if (sorter->row_context != NULL)
+		MemoryContextReset(sorter->row_context);
+}
+
+/* Writes the rows of a cursor as a new run. */
+static void
+write_run(Sorter *sorter, SortCursor cursor)
+{
+	MemoryContext caller = MemoryContextSwitchTo(sorter->work_context);
+	RunWriter writer = run_begin(&sorter->file, sorter->layout, sorter->chunk_size);
+	const Row *row;
+
+	while ((row = sort_cursor_next(&cursor).row) != NULL)
+		run_append(&writer, row);
+	sorter->runs = repalloc(sorter->runs, (sorter->nruns + 1) * sizeof(ChunkPlace));
+	sorter->runs[sorter->nruns++] = run_finish(&writer);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(sorter->work_context);
+	usage_note_peak(&sorter->peak, (Usage){.disk = sorter->file.end});
+}
+
+/* A cursor over the first nruns runs, or with none over the rows in memory. */
+static SortCursor
+open_cursor(Sorter *sorter, int nruns)
+{
+	SortCursor cursor = {sorter->items, sorter->items + sorter->count, NULL};
+
+	if (nruns > 0)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(sorter->work_context);
+
+		cursor.merge =
+			merge_begin(sorter->file.file, sorter->runs, nruns, sorter->layout, sorter->keys);
+		MemoryContextSwitchTo(caller);
+	}
+	return cursor;
+}
+
+static void
+spill_rows(Sorter *sorter)
+{
+	if (sorter->count == 0)
+		return;
+	sort_in_memory(sorter);
+	write_run(sorter, open_cursor(sorter, 0));
+	forget_rows(sorter);
+}
+
+void *
+sorter_reserve(Sorter *sorter, Size size)
+{
+	if (memory_used(sorter) + size > sorter->memory)
+		spill_rows(sorter);
+	if (sorter->row_context == NULL)
+	{
+		/* The first block outlives a reset, so most sorts touch no fresh memory. */
+		Size block = MAXALIGN(Min(Max(sorter->memory / 8, MIN_CHUNK_SIZE), MAX_BLOCK_SIZE));
+
+		sorter->row_context =
+			GenerationContextCreate(sorter->context, "topn rows", 0, block, block);
+	}
+	sorter->reserved += size;
+	return MemoryContextAllocHuge(sorter->row_context, size);
+}
+
+void
+sorter_add_rows(Sorter *sorter, const char *rows, Size size)
+{
+	const RowLayout *layout = sorter->layout;
+	Size needed = sorter->count + size / layout->fixed_size;
+	SortItem *item;
+
+	if (needed > sorter->capacity)
+	{
+		sorter->capacity = Max(needed, Min(2 * needed, sorter->memory / BYTES_PER_ITEM));
+		sorter->items = repalloc_huge(sorter->items, sorter->capacity * sizeof(SortItem));
+	}
+	item = sorter->items + sorter->count;
+	for (const char *row = rows; row < rows + size; row += row_size(layout, (const Row *) row))
+		(item++)->row = (const Row *) row;
+	sorter->count = item - sorter->items;
+
+	if (memory_used(sorter) > sorter->memory || sorter->count > MAX_ITEMS)
+		spill_rows(sorter);
+}
+
+void
+sorter_add_batch(Sorter *sorter, const Batch *batch)
+{
+	Size sizes[BATCH_ROWS];
+	Row *places[BATCH_ROWS];
+	Size total = row_measure(sorter->layout, batch, sizes);
+	char *rows = sorter_reserve(sorter, total);
+	char *place = rows;
+
+	for (int i = 0; i < batch->count; place += sizes[i++])
+		places[i] = (Row *) place;
+	row_store_range(sorter->layout, batch, 0, batch->count, places);
+	sorter_add_rows(sorter, rows, total);
+}
+
+void
+sorter_finish(Sorter *sorter)
+{
+	if (sorter->nruns == 0)
+	{
+		sort_in_memory(sorter);
+		return;
+	}
+	spill_rows(sorter);
+
+	/* The merge needs the memory now. */
+	sorter->items = repalloc(sorter->items, 0);
+	sorter->scratch = repalloc(sorter->scratch, 0);
+	sorter->capacity = sorter->scratch_size = 0;
+
+	while (sorter->nruns > sorter->fan_in)
+	{
+		int merged = Min(sorter->fan_in, sorter->nruns - sorter->fan_in + 1);
+
+		write_run(sorter, open_cursor(sorter, merged));
+		sorter->nruns -= merged;
+		memmove(sorter->runs, sorter->runs + merged, sorter->nruns * sizeof(ChunkPlace));
+	}
+}
+
+SortCursor
+sorter_open(Sorter *sorter)
+{
+	return open_cursor(sorter, sorter->nruns);
+}
+
+void
+sorter_close_cursors(Sorter *sorter)
+{
+	MemoryContextReset(sorter->work_context);
+}
+
+void
+sorter_reset(Sorter *sorter)
+{
+	forget_rows(sorter);
+	sorter_close_cursors(sorter);
+	sorter->nruns = 0;
+	sorter->file.end = 0;
+}
+
+Usage
+sorter_usage(const Sorter *sorter)
+{
+	return sorter->peak;
+}
+
+void
+sorter_end(Sorter *sorter)
+{
+	spill_close(&sorter->file);
+}

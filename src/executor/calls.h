@@ -1,0 +1,31 @@
+/*
+ * calls.h
+ *		The window functions that GroupSort computes as it emits rows.
+ */
+#ifndef TOPN_CALLS_H
+#define TOPN_CALLS_H
+
+#include "core/sorter.h"
+#include "executor/node.h"
+
+typedef struct Calls Calls;
+
+/* Checks that the user may execute the functions. */
+extern void calls_check_permissions(List *calls);
+
+extern Calls *calls_create(JobNode *node);
+
+/* How many cursors of their own the calls open. */
+extern int calls_count_cursors(const Job *job);
+
+/* To be called when a sorter's rows are about to be read. */
+extern void calls_begin_rows(Calls *calls, Sorter *sorter);
+
+/*
+ * Completes the node's scan slot, which holds the row at a position among the
+ * sorter's rows.  A group's rows must come from its first on, without gaps, but
+ * may stop early.
+ */
+extern void calls_compute(Calls *calls, const Ranks *ranks, int64 position);
+
+#endif /* TOPN_CALLS_H */

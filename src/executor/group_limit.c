@@ -1,0 +1,231 @@
+/*
+ * group_limit.c
+ *		GroupLimit drops the rows that cannot be among the best N of their group.
+ *
+ * It feeds its input to a pruner, and at the end emits what that holds.  The
+ * nodes above still number and filter the rows, so any superset of the best
+ * rows, in any order, is a right answer.  That freedom covers the hard cases:
+ *
+ * - Each parallel worker prunes its own share, and knows nothing of the others.
+ * - When memory is full, we emit what we hold and start a new round.
+ * - After a round that dropped little, we pass rows on untouched for a while,
+ *   longer each time.  A wrong estimate thus costs one short round.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "core/pruner.h"
+#include "executor/node.h"
+
+/* A round is worth its cost if it drops at least one row in this many. */
+#define WORTHWHILE_DROP_RATIO 4
+
+/*
+ * A round that holds this many rows, and twice what the planner expected, must
+ * by then have dropped at least one row in PROMISING_DROP_RATIO.
+ */
+#define TRIAL_ROWS 65536
+#define PROMISING_DROP_RATIO 16
+
+/* After a poor round, this many times its rows pass untouched. */
+#define FIRST_BYPASS_FACTOR 16
+#define MAX_BYPASS_FACTOR 1024
+
+typedef enum Phase
+{
+	PHASE_READING,
+	PHASE_DRAINING,
+	PHASE_LAST_DRAINING,
+	PHASE_DONE
+} Phase;
+
+typedef struct GroupLimit
+{
+	JobNode node;
+	Reader *reader;
+	MemoryContext scan_context; /* reset by a rescan */
+	Pruner *pruner;				/* NULL until the first row */
+	Phase phase;
+
+	int64 round_rows;  /* rows given to the pruner since it was last empty */
+	int64 bypass_rows; /* rows still to pass untouched */
+	int64 bypass_factor;
+
+	/* Rows of the current batch to emit as they are */
+	Batch *batch;
+	Selection passing;
+	int next_passing;
+} GroupLimit;
+
+static void
+start(GroupLimit *state)
+{
+	if (node_start(&state->node, KEYS_PRUNE))
+	{
+		state->reader =
+			reader_create(outerPlanState(state), pruner_early_columns(&state->node.keys));
+		state->scan_context =
+			AllocSetContextCreate(CurrentMemoryContext, "GroupLimit", ALLOCSET_SMALL_SIZES);
+	}
+	MemoryContextReset(state->scan_context);
+	reader_reset(state->reader);
+	state->pruner = NULL;
+	state->phase = PHASE_READING;
+	state->round_rows = 0;
+	state->bypass_factor = FIRST_BYPASS_FACTOR;
+	state->passing.count = 0;
+}
+
+static void
+create_pruner(GroupLimit *state)
+{
+	JobNode *node = &state->node;
+	int64 bound = node_bound(node);
+	MemoryContext caller = MemoryContextSwitchTo(state->scan_context);
+
+	state->pruner = pruner_create(node->layout, &node->keys, node->job.ranking, bound,
+								  node->job.groups, get_hash_memory_limit());
+	state->bypass_rows = bound == UNBOUNDED ? PG_INT64_MAX : 0;
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+end_round(GroupLimit *state, Phase next)
+{
+	NodeStats *stats = &state->node.stats;
+	PrunerSize held = pruner_size(state->pruner);
+	int64 dropped = state->round_rows - held.rows;
+
+	stats->groups += held.groups;
+	stats->dropped += dropped;
+	usage_note_peak(&stats->peak, (Usage){.memory = held.memory});
+	if (dropped < state->round_rows / WORTHWHILE_DROP_RATIO)
+	{
+		state->bypass_rows = state->round_rows * state->bypass_factor;
+		state->bypass_factor = Min(state->bypass_factor * 2, MAX_BYPASS_FACTOR);
+	}
+	state->round_rows = 0;
+	state->phase = next;
+}
+
+static bool
+round_is_over(const GroupLimit *state)
+{
+	PrunerSize held = pruner_size(state->pruner);
+
+	if (held.memory + held.growth > get_hash_memory_limit())
+		return true;
+	return held.rows > TRIAL_ROWS &&
+		   (double) held.rows > 2 * state->node.job.groups * (double) state->node.bound &&
+		   state->round_rows - held.rows < state->round_rows / PROMISING_DROP_RATIO;
+}
+
+static void
+read_batch(GroupLimit *state)
+{
+	Batch *batch = state->batch = reader_next(state->reader);
+
+	state->passing.count = state->next_passing = 0;
+	if (batch == NULL)
+	{
+		if (state->pruner != NULL)
+			end_round(state, PHASE_LAST_DRAINING);
+		else
+			state->phase = PHASE_DONE;
+		return;
+	}
+	if (state->pruner == NULL)
+		create_pruner(state);
+
+	if (state->bypass_rows > 0)
+	{
+		state->bypass_rows -= batch->count;
+		for (; state->passing.count < batch->count; state->passing.count++)
+			state->passing.rows[state->passing.count] = state->passing.count;
+		reader_keep(state->reader, &state->passing);
+	}
+	else
+	{
+		ExprContext *econtext = state->node.css.ss.ps.ps_ExprContext;
+		MemoryContext caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+
+		state->round_rows += batch->count;
+		pruner_absorb(state->pruner, state->reader, batch, &state->passing);
+		state->round_rows -= state->passing.count;
+		MemoryContextSwitchTo(caller);
+		if (round_is_over(state))
+			end_round(state, PHASE_DRAINING);
+	}
+}
+
+static TupleTableSlot *
+group_limit_exec(CustomScanState *css)
+{
+	GroupLimit *state = (GroupLimit *) css;
+	JobNode *node = &state->node;
+
+	if (unlikely(!node->started))
+		start(state);
+	while (state->phase != PHASE_DONE)
+	{
+		TupleTableSlot *slot = node_next_slot(node);
+		const Row *row;
+
+		CHECK_FOR_INTERRUPTS();
+		if (state->next_passing < state->passing.count)
+		{
+			int index = state->passing.rows[state->next_passing++];
+
+			for (int i = 0; i < node->layout->nfields; i++)
+			{
+				slot->tts_values[i] = state->batch->columns[i].values[index];
+				slot->tts_isnull[i] = state->batch->columns[i].isnull[index];
+			}
+			return node_project(node);
+		}
+		if (state->phase == PHASE_READING)
+		{
+			read_batch(state);
+			continue;
+		}
+		row = pruner_drain(state->pruner);
+		if (row != NULL)
+		{
+			row_load(node->layout, row, slot->tts_values, slot->tts_isnull);
+			return node_project(node);
+		}
+		state->phase = state->phase == PHASE_DRAINING ? PHASE_READING : PHASE_DONE;
+	}
+	return NULL;
+}
+
+static void
+group_limit_rescan(CustomScanState *css)
+{
+	JobNode *node = (JobNode *) css;
+
+	node->started = false;
+	node_rescan_input(node);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = "GroupLimit",
+	.BeginCustomScan = node_begin,
+	.ExecCustomScan = group_limit_exec,
+	.EndCustomScan = node_end,
+	.ReScanCustomScan = group_limit_rescan,
+	.EstimateDSMCustomScan = node_estimate_shared,
+	.InitializeDSMCustomScan = node_initialize_shared,
+	.InitializeWorkerCustomScan = node_initialize_worker,
+	.ShutdownCustomScan = node_shutdown,
+	.ExplainCustomScan = node_explain,
+};
+
+static Node *
+group_limit_create(CustomScan *plan)
+{
+	return node_create(plan, sizeof(GroupLimit), &exec_methods);
+}
+
+const CustomScanMethods group_limit_methods = {"GroupLimit", group_limit_create};

@@ -1,0 +1,154 @@
+/*
+ * node.c
+ *		The life cycle that the three nodes share.
+ */
+#include "postgres.h"
+
+#include "executor/node.h"
+
+Node *
+node_create(CustomScan *plan, Size size, const CustomExecMethods *methods)
+{
+	JobNode *node = (JobNode *) newNode(size, T_CustomScanState);
+
+	node->css.methods = methods;
+	node->job = job_from_plan(plan);
+	return (Node *) node;
+}
+
+void
+node_begin(CustomScanState *css, EState *estate, int eflags)
+{
+	css->ss.ps.ps_ExprContext->ecxt_scantuple = css->ss.ss_ScanTupleSlot;
+	outerPlanState(css) = ExecInitNode(outerPlan(css->ss.ps.plan), estate,
+									   eflags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK));
+}
+
+void
+node_end(CustomScanState *css)
+{
+	ExecEndNode(outerPlanState(css));
+}
+
+static void
+add_key(JobNode *node, SortGroupClause *clause, KeyUse use, bool is_group_key)
+{
+	RowKey *key = &node->keys.keys[node->keys.count++];
+	Form_pg_attribute type;
+
+	key->column = (int) clause->tleSortGroupRef - 1;
+	key->field = node->layout->fields[key->column];
+	type = TupleDescAttr(ExecGetResultType(outerPlanState(node)), key->column);
+
+	if (is_group_key && use == KEYS_PRUNE)
+		key_init_image(&key->key, type->attlen, type->attbyval);
+	else if (is_group_key && node->job.hashed)
+		key_init_equality(&key->key, clause->sortop, clause->hashable ? clause->eqop : InvalidOid,
+						  type->attcollation);
+	else
+	{
+		key_init_order(&key->key, clause->sortop, type->attcollation, clause->nulls_first);
+		if (use == KEYS_SORT)
+			key_try_abbreviation(&key->key, clause->sortop);
+	}
+}
+
+/* The keys wait until now, so that a node that never runs costs nothing and raises nothing. */
+bool
+node_start(JobNode *node, KeyUse use)
+{
+	List *clauses;
+	ListCell *cell;
+
+	node->started = true;
+	node->bound = 0;
+	node->stats.loops++;
+	if (node->layout != NULL)
+		return false;
+
+	clauses = list_concat_copy(node->job.group_keys, node->job.order_keys);
+	node->layout = row_layout_create(ExecGetResultType(outerPlanState(node)));
+	node->keys.ngroup = list_length(node->job.group_keys);
+	node->keys.keys = palloc(list_length(clauses) * sizeof(RowKey));
+	foreach(cell, clauses)
+		add_key(node, lfirst(cell), use, foreach_current_index(cell) < node->keys.ngroup);
+	return true;
+}
+
+void
+node_rescan_input(JobNode *node)
+{
+	if (outerPlanState(node)->chgParam == NULL)
+		ExecReScan(outerPlanState(node));
+}
+
+void
+node_evaluate_bound(JobNode *node)
+{
+	ExprContext *econtext = node->css.ss.ps.ps_ExprContext;
+	MemoryContext caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+
+	node->bound = job_evaluate_bound(node->job.bound, econtext);
+	MemoryContextSwitchTo(caller);
+}
+
+static Size
+worker_stats_size(int nworkers)
+{
+	return MAXALIGN(offsetof(WorkerStats, of) + nworkers * sizeof(NodeStats));
+}
+
+Size
+node_estimate_shared(CustomScanState *css, ParallelContext *pcxt)
+{
+	return worker_stats_size(pcxt->nworkers);
+}
+
+void
+node_initialize_shared(CustomScanState *css, ParallelContext *pcxt, void *shared)
+{
+	JobNode *node = (JobNode *) css;
+
+	node->shared_stats = memset(shared, 0, worker_stats_size(pcxt->nworkers));
+	node->shared_stats->count = pcxt->nworkers;
+}
+
+void
+node_initialize_worker(CustomScanState *css, shm_toc *toc, void *shared)
+{
+	((JobNode *) css)->shared_stats = shared;
+}
+
+void *
+node_shared_extension(JobNode *node)
+{
+	return (char *) node->shared_stats + worker_stats_size(node->shared_stats->count);
+}
+
+void
+node_shutdown(CustomScanState *css)
+{
+	JobNode *node = (JobNode *) css;
+	WorkerStats *shared = node->shared_stats;
+
+	if (shared == NULL)
+		return;
+	node->shared_stats = NULL;
+	if (IsParallelWorker())
+	{
+		/* Each rescan of the Gather starts new workers, which add to the old ones' figures. */
+		NodeStats *total = &shared->of[ParallelWorkerNumber];
+
+		total->loops += node->stats.loops;
+		total->groups += node->stats.groups;
+		total->dropped += node->stats.dropped;
+		usage_note_peak(&total->peak, node->stats.peak);
+	}
+	else
+	{
+		Size size = worker_stats_size(shared->count);
+
+		node->worker_stats =
+			memcpy(MemoryContextAlloc(css->ss.ps.state->es_query_cxt, size), shared, size);
+	}
+}

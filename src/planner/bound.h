@@ -1,0 +1,35 @@
+/*
+ * bound.h
+ *		Derives from a query's conditions how many rows of each group it needs.
+ */
+#ifndef TOPN_BOUND_H
+#define TOPN_BOUND_H
+
+#include "planner/planner.h"
+
+typedef struct Bound
+{
+	Ranking ranking;
+	List *terms; /* as in Job; NIL if there is no bound */
+	double estimate;
+} Bound;
+
+extern Bound constant_bound(Ranking ranking, int64 value);
+
+/*
+ * Finds a rank past which a condition on window functions cannot be true.  All
+ * the functions must have the same keys.  evaluated_first says that the stock
+ * plan is sure to evaluate the condition on the first row.
+ */
+extern Bound bound_of_condition(PlannerInfo *root, Node *condition, bool evaluated_first);
+
+/* The greatest of some numbers of rows, if they are the same for all rows. */
+extern Bound bound_of_limits(PlannerInfo *root, List *limits);
+
+/* Either of two bounds holds if both conditions must.  Returns the tighter. */
+extern Bound tighter_bound(Bound a, Bound b);
+
+/* Might evaluating this raise an error? */
+extern bool can_fail(Node *node);
+
+#endif /* TOPN_BOUND_H */

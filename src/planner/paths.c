@@ -1,0 +1,229 @@
+/*
+ * paths.c
+ *		Creates and costs the paths of the nodes, and turns them into plans.
+ *
+ * The costs are measured times, scaled so that they compare fairly with the
+ * server's costs for a sequential scan and a Sort.  On that scale
+ * cpu_operator_cost is about three nanoseconds.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+
+#include "core/key.h"
+#include "planner/paths.h"
+
+/* In units of cpu_operator_cost */
+#define COST_START 400		/* setting up a node */
+#define COST_PROBE 0.5		/* GroupLimit: a row, and again for each group key */
+#define COST_ADMIT 6		/* storing a row, while the table fits the cache */
+#define COST_ADMIT_LARGE 14 /* and when it does not */
+#define COST_SORT_ROW 4		/* GroupSort: a row, apart from its keys */
+#define COST_SORT_KEY 1.5
+#define COST_SORT_WHOLE 3 /* a row of a sort that is not partitioned */
+#define COST_COMPARE 1.8  /* a comparison that words cannot make */
+#define COST_DESCENT 800  /* GroupSkip: finding and reading a leaf page */
+
+/* Reading pages saves this part of a sequential scan's cpu_tuple_cost. */
+#define PAGE_SCAN_SAVING 0.6
+
+#define CACHE_BYTES (2.0 * 1024 * 1024)
+#define HELD_ROW_OVERHEAD 48
+#define HELD_GROUP_OVERHEAD 100
+#define SORTED_ROW_OVERHEAD 32
+
+typedef struct JobPath
+{
+	CustomPath custom;
+	const CustomScanMethods *node;
+	Job job;
+	List *qual;
+} JobPath;
+
+static Plan *
+create_job_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom, List *tlist, List *clauses,
+				List *inputs)
+{
+	JobPath *path = (JobPath *) custom;
+	Plan *input = linitial(inputs);
+
+	/*
+	 * GroupSkip must have the scan itself below it.  If there is a one-time
+	 * filter in between, the planner is about to put the same one above us.
+	 */
+	if (path->node == &group_skip_methods && IsA(input, Result))
+	{
+		outerPlan(input)->targetlist = input->targetlist;
+		input = outerPlan(input);
+	}
+	return &job_to_plan(&path->job, path->node, input, tlist, path->qual)->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {.CustomName = "topn",
+											   .PlanCustomPath = create_job_plan};
+
+static JobPath *
+create_job_path(PlannerInfo *root, RelOptInfo *rel, const CustomScanMethods *node, const Job *job,
+				Path *input, PathTarget *target)
+{
+	JobPath *job_path = (JobPath *) newNode(sizeof(JobPath), T_CustomPath);
+	Path *path = &job_path->custom.path;
+
+	path->pathtype = T_CustomScan;
+	path->parent = rel;
+	path->pathtarget = target;
+	path->parallel_aware = path_is_partial(input);
+	path->parallel_safe = path->parallel_aware || (rel->consider_parallel && input->parallel_safe &&
+												   is_parallel_safe(root, (Node *) job->bound));
+	path->parallel_workers = input->parallel_workers;
+	inherit_disabled_nodes(path, input);
+	job_path->custom.flags = CUSTOMPATH_SUPPORT_PROJECTION;
+	job_path->custom.custom_paths = list_make1(input);
+	job_path->custom.methods = &path_methods;
+	job_path->node = node;
+	job_path->job = *job;
+	return job_path;
+}
+
+double
+parallel_divisor(const Path *path)
+{
+	double leader = parallel_leader_participation ? 1 - 0.3 * path->parallel_workers : 0;
+
+	return Max(path->parallel_workers + Max(leader, 0), 1);
+}
+
+static bool
+reads_pages(const Path *path)
+{
+	if (IsA(path, ProjectionPath) && ((const ProjectionPath *) path)->dummypp)
+		return reads_pages(((const ProjectionPath *) path)->subpath);
+	if (IsA(path, AppendPath) && ((const AppendPath *) path)->subpaths != NIL)
+		return reads_pages(linitial(((const AppendPath *) path)->subpaths));
+	return path->pathtype == T_SeqScan;
+}
+
+/* The cost of starting a node and of reading all its input. */
+static Cost
+reading_cost(const Path *input)
+{
+	Cost saving = reads_pages(input) ? PAGE_SCAN_SAVING * cpu_tuple_cost * input->rows : 0;
+
+	return input->total_cost - saving + COST_START * cpu_operator_cost;
+}
+
+Path *
+create_group_limit_path(const Task *task, Path *input)
+{
+	const Job *job = &task->job;
+	Path *path =
+		&create_job_path(task->root, task->rel, &group_limit_methods, job, input, task->target)
+			 ->custom.path;
+	double rows = clamp_row_est(input->rows);
+
+	/* A worker sees the groups that have any row in its share. */
+	double groups = job->groups * (1 - pow(1 - Min(rows / job->rows, 1), job->rows / job->groups));
+	double held = Min(rows, clamp_row_est(groups * task->kept / job->groups));
+	double bytes = held * (task->target->width + HELD_ROW_OVERHEAD) + groups * HELD_GROUP_OVERHEAD;
+	double fitting = (double) get_hash_memory_limit() / bytes;
+
+	/* In random order, the k-th row of a group gets among its best N with probability N / k. */
+	double admitted = held * (1 + log(rows / held));
+
+	path->rows = fitting >= 1 ? held : clamp_row_est(Max(held, rows * (1 - fitting / 2)));
+	path->startup_cost =
+		reading_cost(input) +
+		cpu_operator_cost * (rows * COST_PROBE * (1 + list_length(job->group_keys)) +
+							 admitted * (bytes < CACHE_BYTES ? COST_ADMIT : COST_ADMIT_LARGE));
+	path->total_cost = path->startup_cost + cpu_tuple_cost * path->rows;
+	return path;
+}
+
+/* Can the first of some keys only be sorted by comparisons? */
+static bool
+needs_comparisons(List *keys, const PathTarget *target, bool hashed)
+{
+	const SortGroupClause *key = keys != NIL ? linitial(keys) : NULL;
+
+	return key != NULL && !(hashed && key->hashable) &&
+		   key_order_kind(key->sortop, exprCollation((Node *) key_expr(key, target))) == KEY_OPAQUE;
+}
+
+static Cost
+sorting_cost(const Job *job, const Path *input)
+{
+	const PathTarget *target = input->pathtarget;
+	double rows = clamp_row_est(input->rows);
+	double memory = (double) get_hash_memory_limit();
+	double runs = rows * (target->width + SORTED_ROW_OVERHEAD) / memory;
+	int nkeys = list_length(job->group_keys) + list_length(job->order_keys);
+	double operations = COST_SORT_ROW + COST_SORT_KEY * Min(nkeys, 3);
+	bool spills =
+		path_is_partial(input) || (job->hashed ? rows * target->width > memory / 2 : runs > 1);
+
+	if (needs_comparisons(job->group_keys, target, job->hashed))
+		operations += COST_COMPARE * log2(rows);
+	else if (needs_comparisons(job->order_keys, target, false))
+		operations += COST_COMPARE * log2(Max(rows * parallel_divisor(input) / job->groups, 1));
+
+	/* A partition that does not fit is sorted like a whole input. */
+	if (!job->hashed)
+		operations += COST_SORT_WHOLE + log2(Max(runs, 1));
+	else if (runs / job->groups > 0.5)
+		operations += 2 * COST_SORT_WHOLE + log2(Max(runs, 1));
+
+	return rows * (operations * cpu_operator_cost +
+				   (spills ? 2 * seq_page_cost * target->width / BLCKSZ : 0));
+}
+
+Path *
+create_group_sort_path(const Task *task, const Job *job, Path *input, PathTarget *target,
+					   List *run_condition)
+{
+	JobPath *job_path =
+		create_job_path(task->root, task->rel, &group_sort_methods, job, input, target);
+	Path *path = &job_path->custom.path;
+	Cost per_row = cpu_tuple_cost + cpu_operator_cost * list_length(job->calls);
+
+	if (target != input->pathtarget)
+		per_row += target->cost.per_tuple;
+	job_path->qual = run_condition;
+	path->rows = input->rows;
+	if (job->bound != NIL)
+		path->rows = clamp_row_est(Min(input->rows, task->kept / parallel_divisor(input)));
+	path->startup_cost = reading_cost(input) + sorting_cost(job, input);
+	path->total_cost = path->startup_cost + per_row * path->rows;
+	return path;
+}
+
+Path *
+create_group_skip_path(PlannerInfo *root, const Job *job, IndexPath *input, PathTarget *target,
+					   const SkipEstimate *estimate)
+{
+	IndexOptInfo *index = input->indexinfo;
+	RelOptInfo *rel = index->rel;
+	Path *path =
+		&create_job_path(root, rel, &group_skip_methods, job, &input->path, target)->custom.path;
+	Cost whole_scan = input->path.total_cost - input->path.startup_cost;
+	double fetched =
+		estimate->read * (input->path.pathtype == T_IndexOnlyScan ? 1 - rel->allvisfrac : 1);
+
+	/* Scattered rows share fewer pages than their part of the whole scan's cost assumes. */
+	Cost scattered =
+		seq_page_cost * Min(estimate->groups, index->pages * input->indexselectivity) +
+		random_page_cost * index_pages_fetched(fetched, rel->pages, index->pages, root) +
+		(cpu_index_tuple_cost + cpu_tuple_cost) * estimate->read;
+
+	path->rows = clamp_row_est(estimate->rows);
+	path->startup_cost = input->path.startup_cost + COST_START * cpu_operator_cost;
+	path->total_cost =
+		path->startup_cost + COST_DESCENT * cpu_operator_cost * estimate->descents +
+		Min(Max(scattered, whole_scan * estimate->read / estimate->entries), whole_scan);
+	return path;
+}

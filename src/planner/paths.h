@@ -1,0 +1,36 @@
+/*
+ * paths.h
+ *		Paths for the three nodes, with their costs.
+ */
+#ifndef TOPN_PATHS_H
+#define TOPN_PATHS_H
+
+#include "planner/task.h"
+
+/* Over a partial input, each worker prunes its share. */
+extern Path *create_group_limit_path(const Task *task, Path *input);
+
+/*
+ * job may differ from the task's.  Over a partial input it must be hashed.  The
+ * path has no pathkeys until the caller gives it some.
+ */
+extern Path *create_group_sort_path(const Task *task, const Job *job, Path *input,
+									PathTarget *target, List *run_condition);
+
+/* What a GroupSkip is expected to do. */
+typedef struct SkipEstimate
+{
+	double groups;
+	double descents;
+	double entries; /* in the range of the index conditions */
+	double read;	/* of those */
+	double rows;	/* emitted */
+} SkipEstimate;
+
+extern Path *create_group_skip_path(PlannerInfo *root, const Job *job, IndexPath *input,
+									PathTarget *target, const SkipEstimate *estimate);
+
+/* Into how many shares the planner takes a partial path's rows to be divided. */
+extern double parallel_divisor(const Path *path);
+
+#endif /* TOPN_PATHS_H */

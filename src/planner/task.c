@@ -1,0 +1,239 @@
+/*
+ * task.c
+ *		The steps that planning windows, DISTINCT ON and aggregates share.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/tlist.h"
+#include "utils/selfuncs.h"
+
+#include "planner/paths.h"
+#include "planner/skip.h"
+
+/* For fewer rows than this, planning a node takes longer than the node would save. */
+#define MIN_INPUT_ROWS 250
+
+/* References to our columns are resolved by expression, which would confuse two such columns. */
+static bool
+has_volatile_twins(List *exprs)
+{
+	ListCell *cell;
+
+	foreach(cell, exprs)
+		if (!IsA(lfirst(cell), Var) && contain_volatile_functions(lfirst(cell)) &&
+			list_member(list_copy_tail(exprs, foreach_current_index(cell) + 1), lfirst(cell)))
+			return true;
+	return false;
+}
+
+bool
+task_init(Task *task, PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
+{
+	Path *input = input_rel->cheapest_total_path;
+
+	if (IS_DUMMY_REL(input_rel) ||
+		(input->rows < MIN_INPUT_ROWS && topn_settings.mode != MODE_FORCE))
+	{
+		report_decision("no node: the input is expected to have only %.0f rows", input->rows);
+		return false;
+	}
+	if (has_volatile_twins(input->pathtarget->exprs))
+	{
+		report_decision("no node: the input has the same volatile expression twice");
+		return false;
+	}
+	*task = (Task){.root = root, .input_rel = input_rel, .rel = rel, .target = input->pathtarget};
+	task->job.rows = clamp_row_est(input->rows);
+	task->stock_cost = ((Path *) linitial(rel->pathlist))->total_cost;
+	return true;
+}
+
+List *
+keys_in_target(List *clauses, const PathTarget *target)
+{
+	List *keys = copyObject(clauses);
+	ListCell *cell;
+
+	foreach(cell, keys)
+	{
+		SortGroupClause *key = lfirst(cell);
+		int column = 0;
+
+		while (column < list_length(target->exprs) &&
+			   get_pathtarget_sortgroupref(target, column) != key->tleSortGroupRef)
+			column++;
+		if (column == list_length(target->exprs))
+			elog(ERROR, "sort or group key not found in the input's target");
+		key->tleSortGroupRef = column + 1;
+	}
+	return keys;
+}
+
+Index
+target_column(PathTarget *target, Expr *expr)
+{
+	ListCell *cell;
+
+	foreach(cell, target->exprs)
+		if (equal(lfirst(cell), expr))
+			return foreach_current_index(cell) + 1;
+	add_column_to_pathtarget(target, expr, 0);
+	return list_length(target->exprs);
+}
+
+static double
+count_distinct(const Task *task, List *keys, const PathTarget *target, EstimationInfo *info)
+{
+	List *exprs = NIL;
+	ListCell *cell;
+
+	foreach(cell, keys)
+		exprs = lappend(exprs, key_expr(lfirst(cell), target));
+	return estimate_num_groups(task->root, exprs, task->job.rows, NULL, info);
+}
+
+double
+estimate_kept_per_group(const Task *task, const Job *job, const PathTarget *target)
+{
+	double peers;
+
+	if (job->ranking == RANKING_ROW_NUMBER)
+		return task->limit;
+	peers = task->job.rows /
+			count_distinct(task, list_concat_copy(job->group_keys, job->order_keys), target, NULL);
+	return job->ranking == RANKING_RANK ? task->limit + peers - 1 : task->limit * peers;
+}
+
+void
+task_estimate(Task *task)
+{
+	Job *job = &task->job;
+	EstimationInfo info;
+
+	job->groups = count_distinct(task, job->group_keys, task->target, &info);
+	task->groups_guessed = (info.flags & SELFLAG_USED_DEFAULT) != 0;
+	task->kept = job->rows;
+	if (job->bound != NIL)
+		task->kept = Min(job->rows, job->groups * estimate_kept_per_group(task, job, task->target));
+}
+
+static Path *
+with_target(const Task *task, Path *path)
+{
+	if (list_length(path->pathtarget->exprs) == list_length(task->target->exprs))
+		return path;
+	return (Path *) create_projection_path(task->root, task->input_rel, path, task->target);
+}
+
+List *
+task_plain_inputs(const Task *task)
+{
+	List *partial_paths = task->input_rel->partial_pathlist;
+	List *inputs;
+
+	/*
+	 * There is no sort to save.  Users also rely on the order of such input to
+	 * settle ties, though SQL promises them nothing.
+	 */
+	if (task->input_is_sorted && topn_settings.mode != MODE_FORCE)
+		return NIL;
+
+	inputs = list_make1(with_target(task, task->input_rel->cheapest_total_path));
+	if (partial_paths != NIL && can_run_in_workers(task->root, (Node *) task->job.bound))
+	{
+		Path *partial = with_target(task, linitial(partial_paths));
+
+		if (partial->parallel_safe && path_is_partial(partial))
+			inputs = lappend(inputs, partial);
+	}
+	return inputs;
+}
+
+List *
+task_pruned_inputs(const Task *task)
+{
+	List *inputs = NIL;
+	Path *skipping;
+	ListCell *cell;
+
+	if (task->job.bound == NIL)
+		return NIL;
+	if (topn_settings.group_limit)
+		foreach(cell, task_plain_inputs(task))
+			inputs = lappend(inputs, create_group_limit_path(task, lfirst(cell)));
+	skipping = topn_settings.group_skip ? create_skipping_path(task) : NULL;
+	return skipping != NULL ? lappend(inputs, skipping) : inputs;
+}
+
+Path *
+task_gather(const Task *task, Path *path)
+{
+	double rows = clamp_row_est(path->rows * parallel_divisor(path));
+
+	if (!path_is_partial(path))
+		return path;
+	return (Path *) create_gather_path(task->root, task->rel, path, path->pathtarget, NULL, &rows);
+}
+
+void
+task_offer(Task *task, Path *path)
+{
+	if (topn_settings.mode == MODE_FORCE && !task->offered)
+		task->rel->pathlist = NIL;
+	task->best_cost = task->offered ? Min(task->best_cost, path->total_cost) : path->total_cost;
+	task->offered = true;
+	add_path(task->rel, path);
+}
+
+void
+task_offer_partial(Task *task, Path *path, bool stays_partial)
+{
+	task_offer(task, task_gather(task, path));
+
+	/* add_partial_path() frees a path that loses, and the Gather still points to this one. */
+	if (stays_partial && task->rel->partial_pathlist == NIL)
+	{
+		task->rel->consider_parallel = true;
+		add_partial_path(task->rel, path);
+	}
+}
+
+void
+task_report(const Task *task)
+{
+	if (task->offered)
+		report_decision("for %.0f rows in %.0f groups, the best plan with nodes costs %.0f, and "
+						"the stock plan %.0f",
+						task->job.rows, task->job.groups, task->best_cost, task->stock_cost);
+	else
+		report_decision("no node: %s", task->input_is_sorted ? "the input is already sorted"
+															 : "none that applies is enabled");
+}
+
+bool
+group_sort_is_allowed(void)
+{
+	return topn_settings.group_sort && (enable_sort || topn_settings.mode == MODE_FORCE);
+}
+
+static bool
+has_executor_param(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param))
+		return ((Param *) node)->paramkind != PARAM_EXTERN;
+	return expression_tree_walker(node, has_executor_param, context);
+}
+
+/* A Gather runs the InitPlans of its workers at once, even if no row will need them. */
+bool
+can_run_in_workers(PlannerInfo *root, Node *node)
+{
+	return is_parallel_safe(root, node) && !has_executor_param(node, NULL);
+}
