@@ -36,16 +36,14 @@
 #endif
 
 #if PG_VERSION_NUM >= 180000
-#define EXPLAIN_FORMAT_H "commands/explain_format.h"
-#define EXPLAIN_STATE_H "commands/explain_state.h"
+#define EXPLAIN_OUTPUT_HEADER "commands/explain_format.h"
 #define OrderingStrategy CompareType
 #define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
 #define inherit_disabled_nodes(path, input) ((path)->disabled_nodes = (input)->disabled_nodes)
 #define begin_index_scan(heap, index, snapshot, nkeys)                                             \
 	index_beginscan(heap, index, snapshot, NULL, nkeys, 0)
 #else
-#define EXPLAIN_FORMAT_H "commands/explain.h"
-#define EXPLAIN_STATE_H "commands/explain.h"
+#define EXPLAIN_OUTPUT_HEADER "commands/explain.h"
 #define OrderingStrategy int16
 #define collation_is_c(collation) lc_collate_is_c(collation)
 #define inherit_disabled_nodes(path, input) ((void) 0)

@@ -12,8 +12,7 @@
 
 #include "executor/node.h"
 
-#include EXPLAIN_FORMAT_H
-#include EXPLAIN_STATE_H
+#include EXPLAIN_OUTPUT_HEADER
 
 typedef struct Deparser
 {

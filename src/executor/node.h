@@ -69,7 +69,7 @@ extern void node_initialize_worker(CustomScanState *css, shm_toc *toc, void *sha
 extern void node_shutdown(CustomScanState *css);
 extern void *node_shared_extension(JobNode *node);
 
-extern void node_explain(CustomScanState *css, List *ancestors, struct ExplainState *es);
+extern void node_explain(CustomScanState *css, List *ancestors, ExplainState *es);
 
 /* To be called only with a row in hand: without rows, a query does not evaluate its bound. */
 static inline int64
