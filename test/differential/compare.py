@@ -16,7 +16,7 @@ from dice import Dice
 from queries import Queries
 from schema import Schema
 
-NODES = {"GroupLimit": "group_limit", "GroupSkip": "group_skip", "GroupSort": "group_sort"}
+NODES = ("GroupLimit", "GroupSkip", "GroupSort")
 # A run fails if a smaller share of its queries did these things.
 COVERAGE_FLOORS = {
     **{
@@ -65,8 +65,12 @@ def random_settings(dice):
         "topn.enable": dice.weighted({"force": 6, "on": 1}),
         "auto_explain.log_min_duration": 0,
     }
-    for node in dice.some(list(NODES.values()), 0, 2):
-        settings[f"topn.enable_{node}"] = "off"
+    allowed = dice.weighted(
+        {"Limit Skip Sort": 6, "Limit": 4, "Skip": 5, "Sort": 3, "Limit Sort": 2}
+    )
+    for node in NODES:
+        if node.removeprefix("Group") not in allowed:
+            settings[f"topn.enable_group_{node.removeprefix('Group').lower()}"] = "off"
     if dice.chance(0.5):
         settings["work_mem"] = dice.choice(("64kB", "64kB", "100kB", "256kB"))
         settings["hash_mem_multiplier"] = dice.choice((1, 2))
@@ -234,7 +238,7 @@ def run_seed(seed, only_query, failures_directory, counts):
     ):
         schema.dice = dice = Dice(f"{seed}/{number}")
         settings = random_settings(dice)
-        query = Queries(dice, schema, "max_parallel_workers" in settings).query()
+        query = Queries(dice, schema, settings).query()
         counts["queries"] += 1
         fault = check(server, schema, query, settings, counts)
         if fault:

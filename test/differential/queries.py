@@ -139,7 +139,7 @@ class Queries(Relations):
             (
                 f"SELECT q, l.* FROM quotas o LEFT JOIN LATERAL (SELECT {self.columns(relation)} {body} OFFSET 0) l ON true",
                 f"SELECT q, (SELECT sum(hashtext(s::text)) {body}) FROM quotas o",
-                f"SELECT q, (SELECT count(*) FROM (SELECT {body} LIMIT o.q) l) FROM quotas o",
+                f"SELECT q, (SELECT count(*) FROM (SELECT {body} LIMIT 3) l) FROM quotas o",
             )
         )
         return Query([f"{form} WHERE q <= {dice.choice((3, 3, 7))}"])

@@ -54,8 +54,12 @@ def window_definition(job, frame=""):
 class Relations:
     """Makes the subqueries of one query."""
 
-    def __init__(self, dice, schema, parallel):
-        self.dice, self.schema, self.parallel = dice, schema, parallel
+    def __init__(self, dice, schema, settings):
+        self.dice, self.schema = dice, schema
+        self.parallel = "max_parallel_workers" in settings
+        # Aim at the nodes that may run: GroupSkip needs an index, and only GroupSort needs no bound.
+        self.needs_bound = "topn.enable_group_sort" in settings
+        self.needs_index = self.needs_bound and "topn.enable_group_limit" in settings
         # Integer expressions that are fixed during one scan: parameters and outer columns.
         self.variables = []
 
@@ -90,7 +94,11 @@ class Relations:
     def job(self, total):
         """Groups, order and filters, often those for which there is an index."""
         dice, schema = self.dice, self.schema
-        model = dice.choice(schema.indexed_jobs) if dice.chance(0.55) else schema.random_job()
+        model = (
+            dice.choice(schema.indexed_jobs)
+            if self.needs_index or dice.chance(0.4)
+            else schema.random_job()
+        )
         job = Job(dice.shuffled(model.groups), list(model.order), list(model.filters))
         if dice.chance(0.15):
             job.order = [key.reversed() for key in job.order]
@@ -143,7 +151,7 @@ class Relations:
         """The FROM and WHERE clauses.  No row of t appears twice."""
         table = self.dice.weighted(
             {
-                "t": 30,
+                "t": 200 if self.needs_index else 30,
                 "ONLY t": 0.5,
                 "fenced t": 1,
                 "t TABLESAMPLE BERNOULLI (70) REPEATABLE (1)": 0.5,
@@ -300,7 +308,11 @@ class Relations:
         for i in range(dice.weighted({1: 6, 2: 1}) if ranked else 0):
             outputs[f"r{i}"], is_flag = self.ranking(total)
             (relation.flags if is_flag else relation.ranks).append(f"r{i}")
-        for i in range(dice.weighted({0: 7, 1: 2, 2: 1}) if ranked else dice.randint(1, 3)):
+        for i in range(
+            dice.weighted({0: 20 if self.needs_bound else 6, 1: 2, 2: 1})
+            if ranked
+            else dice.randint(1, 3)
+        ):
             outputs[f"f{i}"] = (
                 self.second_window(job) if dice.chance(0.25) else self.sibling(job, total, "w")
             )
@@ -399,7 +411,7 @@ class Relations:
     def any(self):
         makers = {
             self.windows: 10,
-            lambda: self.windows(ranked=False): 3,
+            lambda: self.windows(ranked=False): 0 if self.needs_bound else 5,
             self.stacked_windows: 0.7,
             self.ranked_groups: 0.4,
             self.distinct_on: 3,
