@@ -191,7 +191,15 @@ class Queries(Relations):
                 f"SELECT max_by(id, ROW({plain_list(job.order)})) {source} GROUP BY {plain_list(job.groups)}",
             )
         )
-        return Query(["SELECT setval('ticks', 1)", sql, "SELECT currval('ticks')"])
+        # A hash aggregate that spills evaluates its arguments twice.
+        return Query(
+            [
+                "SET LOCAL enable_hashagg = off",
+                "SELECT setval('ticks', 1)",
+                sql,
+                "SELECT currval('ticks')",
+            ]
+        )
 
     def tied(self):
         """The query leaves open which of several tied rows it returns."""

@@ -62,6 +62,8 @@ class Relations:
         self.needs_index = self.needs_bound and "topn.enable_group_limit" in settings
         # Integer expressions that are fixed during one scan: parameters and outer columns.
         self.variables = []
+        # The chance of an unusual limit, and of a compound condition.
+        self.oddity = dice.choice((0.15, 0.15, 0.15, 0.6))
 
     def count(self):
         """A small integer that is neither NULL nor negative."""
@@ -74,11 +76,13 @@ class Relations:
         dice = self.dice
         if self.variables and dice.chance(0.6):
             return dice.choice(self.variables)
-        if dice.chance(0.8):
+        if not dice.chance(self.oddity):
             return self.count()
         n = self.count()
         odd = (
             "NULL::int",
+            "stable(NULL)",
+            "(SELECT NULL::int)",
             "-1",
             "2147483647",
             "9223372036854775807",
@@ -426,6 +430,8 @@ class Relations:
             f"{rank} < {n()}": 4,
             f"{rank} = {n()}": 4,
             f"{rank} = 1": 4,
+            # Stock never divides here, so neither may we.
+            f"CASE WHEN {rank} > 0 THEN {rank} <= 2 ELSE {rank} < (SELECT 1 / (q - q) FROM quotas LIMIT 1) END": 0.5,
             f"{n()} {dice.choice(('>', '>=', '=', '<'))} {rank}": 2,
             f"{rank} {dice.choice(('>', '>=', '<>'))} {n()}": 1.5,
             f"{rank} {dice.choice(('', '', 'NOT '))}BETWEEN {n()} AND {n()}": 1.5,
@@ -460,7 +466,7 @@ class Relations:
         def part():
             return self.condition(relation, alias, others, depth + 1)
 
-        if depth < 2 and dice.chance(0.22):
+        if depth < 2 and dice.chance(self.oddity):
             form = dice.weighted(
                 {
                     "({} AND {})": 5,
@@ -470,6 +476,9 @@ class Relations:
                     "({}) IS NOT FALSE": 0.5,
                     "CASE WHEN {} THEN {} ELSE {} END": 1,
                     "CASE WHEN {} THEN {} END": 0.5,
+                    "({}) IS NULL": 0.3,
+                    "({}) = ({})": 0.3,
+                    "coalesce({}, {})": 0.3,
                     "CASE WHEN {} THEN 1 ELSE 0 END = 1": 0.5,
                 }
             )
