@@ -6,6 +6,7 @@ only used under an order that has none.
 
 from dataclasses import dataclass, field, replace
 
+import datatypes
 from schema import Job, Key, plain_list, sort_list
 
 RANKINGS = ("row_number", "rank", "dense_rank")
@@ -115,6 +116,11 @@ class Relations:
             dice.choice((job.groups, job.order)).append(constant)
         if total:
             job.order = schema.total_order(job.order)
+        if total and dice.chance(0.03):
+            # Megabytes of rows, some wider than any buffer, make an external sort take several passes.
+            rows = schema.rows + 1
+            width = f"CASE WHEN id % {rows // 3 + 1} = 0 THEN 70000 ELSE {min(5000, 3000000 // rows)} END"
+            job.order.append(Key(f"repeat('w', {width})", datatypes.TOASTED))
         job.filters += [self.filter(job) for _ in range(dice.weighted({0: 6, 1: 3, 2: 1}))]
         if self.parallel and dice.chance(0.4):
             job.filters.append(f"(id % {schema.rows // 6 + 1} <> 0 OR dawdle())")
@@ -430,8 +436,9 @@ class Relations:
             f"{rank} < {n()}": 4,
             f"{rank} = {n()}": 4,
             f"{rank} = 1": 4,
-            # Stock never divides here, so neither may we.
-            f"CASE WHEN {rank} > 0 THEN {rank} <= 2 ELSE {rank} < (SELECT 1 / (q - q) FROM quotas LIMIT 1) END": 0.5,
+            # Stock never divides here, so neither may we.  But any Gather runs InitPlans at once.
+            f"CASE WHEN {rank} > 0 THEN {rank} <= 2 ELSE {rank} < (SELECT 1 / (q - q) FROM quotas LIMIT 1) END": 0.5
+            * (not self.parallel),
             f"{n()} {dice.choice(('>', '>=', '=', '<'))} {rank}": 2,
             f"{rank} {dice.choice(('>', '>=', '<>'))} {n()}": 1.5,
             f"{rank} {dice.choice(('', '', 'NOT '))}BETWEEN {n()} AND {n()}": 1.5,
