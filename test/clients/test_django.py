@@ -10,6 +10,8 @@ settings.configure(
 )
 django.setup()
 
+BLOGS = 50  # those that have posts
+
 
 class Blog(models.Model):
     id = models.IntegerField(primary_key=True)
@@ -51,30 +53,30 @@ def ranked(ranking, order):
 
 def test_sliced_prefetch(check):
     blogs, posts = Blog.objects.order_by("id"), Post.objects.order_by("-published")
-    check(lambda: prefetched(blogs, posts[:3]), 200 * 3)
+    check(lambda: prefetched(blogs, posts[:3]), BLOGS * 3)
 
 
 def test_sliced_prefetch_of_later_pages(check):
     blogs, posts = Blog.objects.order_by("id"), Post.objects.order_by("published")
-    check(lambda: prefetched(blogs[20:40], posts[5:10]), 20 * 5)
+    check(lambda: prefetched(blogs[20:30], posts[5:10]), 10 * 5)
 
 
 def test_sliced_prefetch_with_a_filter(check):
     blogs, posts = Blog.objects.order_by("id"), Post.objects.order_by("-published")
-    check(lambda: prefetched(blogs, posts.filter(stars__gte=100)[:3]), 200 * 3)
+    check(lambda: prefetched(blogs, posts.filter(stars__gte=500)[:3]), BLOGS * 3)
 
 
 def test_filter_on_row_number(check):
     latest = ranked(RowNumber, "-published").filter(place=1).order_by("blog")
-    check(lambda: list(latest.values_list()), 200)
+    check(lambda: list(latest.values_list()), BLOGS)
 
 
-@pytest.mark.parametrize(("ranking", "per_blog"), [(Rank, 4), (DenseRank, 6)])
-def test_filter_on_a_ranking_with_ties(check, ranking, per_blog):
-    best = ranked(ranking, "-stars").filter(place__lte=3).order_by("id")
-    check(lambda: list(best.values_list()), 200 * per_blog)
+@pytest.mark.parametrize(("ranking", "n"), [(Rank, 3), (DenseRank, 2)])
+def test_filter_on_a_ranking_with_ties(check, ranking, n):
+    best = ranked(ranking, "-stars").filter(place__lte=n).order_by("id")
+    check(lambda: list(best.values_list()), BLOGS * 4)
 
 
 def test_distinct_on(check):
     latest = Post.objects.order_by("blog_id", "-published").distinct("blog_id")
-    check(lambda: list(latest.values_list()), 200)
+    check(lambda: list(latest.values_list()), BLOGS)

@@ -73,4 +73,4 @@ def test_row_limited_relationship(check, connection, loader):
                 for blog in session.scalars(query).unique()
             ]
 
-    check(load, 201)
+    check(load, 51)
