@@ -261,7 +261,7 @@ def main():
         "--seed", type=int, default=1, help="the first schema's seed; each next one adds 1"
     )
     parser.add_argument(
-        "--queries", type=int, default=8000, help="start no new schema after this many queries"
+        "--queries", type=int, default=12000, help="start no new schema after this many queries"
     )
     parser.add_argument("--query", type=int, help="run only this query of the first schema")
     parser.add_argument(

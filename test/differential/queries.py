@@ -210,8 +210,13 @@ class Queries(Relations):
         columns = "".join(f", {sql} AS p{i}" for i, sql in enumerate(self.payload(source)))
         if kind == "window":
             ranked = f"SELECT id{columns}, row_number() OVER w AS r0, rank() OVER w AS r1, is_first() OVER w AS r2"
+            if dice.chance(0.5):
+                ranked += f", {self.sibling(job, False, 'w')} AS f0"
             relation = Relation(
-                f"{ranked} {source} WINDOW w AS ({window_definition(job)})", [], ["r0"] * 3, ["r2"]
+                f"{ranked} {source} WINDOW w AS ({window_definition(job, self.frame(job, False))})",
+                [],
+                ["r0"] * 3,
+                ["r2"],
             )
             sql = f"SELECT * FROM ({relation.sql}) s WHERE {self.condition(relation, 's', others=False)}"
         elif kind == "distinct":

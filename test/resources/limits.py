@@ -37,7 +37,7 @@ def sessions(group):
 UNIQUE_KEYS = ranked("PARTITION BY scattered ORDER BY id")
 HARD_CASES = {
     "unique keys": UNIQUE_KEYS,
-    "all rows tied": ranked("PARTITION BY few ORDER BY same", "rank"),
+    "all rows tied": ranked("PARTITION BY stretch ORDER BY same", "rank"),
     "one huge group": ranked("PARTITION BY same ORDER BY scattered", bound=f"<= {ROWS // 2}"),
     "a winner replaced by every row": ranked("PARTITION BY few ORDER BY id DESC, label"),
 }
@@ -52,7 +52,7 @@ CASES = {
     },
     "Skip": {
         "unique keys": ranked("PARTITION BY id"),
-        "all rows tied": ranked("PARTITION BY few ORDER BY same", "rank"),
+        "all rows tied": ranked("PARTITION BY stretch ORDER BY same", "rank"),
     },
 }
 
@@ -135,13 +135,17 @@ class Backend:
 def setUpModule():
     with closing(Backend(work_mem="64MB")) as backend:
         backend.run("CREATE EXTENSION topn; SET maintenance_work_mem = '512MB'")
+        backend.run("""
+            CREATE FUNCTION stall() RETURNS bool LANGUAGE plpgsql STABLE PARALLEL SAFE
+            AS 'BEGIN PERFORM pg_sleep(60); RETURN true; END'""")
         for table, rows in ("big", ROWS), ("tenth", ROWS // 10), ("small", 3000):
             backend.run(f"""
                 CREATE UNLOGGED TABLE {table} AS
-                SELECT id, hashint4(id) AS scattered, id % 100 AS few, 0 AS same, 'a-common-prefix-' || id AS label
+                SELECT id, hashint4(id) AS scattered, id % 100 AS few, id / {rows // 100} AS stretch, 0 AS same,
+                       'a-common-prefix-' || id AS label
                 FROM (SELECT generate_series(1, {rows}) AS id) ids;
                 CREATE INDEX ON {table} (id);
-                CREATE INDEX ON {table} (few, same)""")
+                CREATE INDEX ON {table} (stretch, same)""")
             backend.run(f"VACUUM (FREEZE, ANALYZE) {table}")
 
 
@@ -272,13 +276,15 @@ class ParallelNodeChecks(NodeChecks):
                     self.assert_clean(backend)
 
     def test_terminated_worker(self):
+        """The worker that reads the last row stalls there, while the other waits for it or goes on."""
+        stalled = "FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND leader_pid IS NOT NULL"
         with self.backend("terminate", workers=2) as backend, closing(Backend()) as watcher:
-            backend.start(UNIQUE_KEYS.format("big"))
-            while backend.running() and not temporary_files():
+            backend.run("SET parallel_leader_participation = off")
+            backend.start(UNIQUE_KEYS.format(f"big WHERE id < {ROWS} OR stall()"))
+            while backend.running() and not watcher.run(f"SELECT pid {stalled}"):
                 pass
-            watcher.run(
-                f"SELECT pg_terminate_backend(min(pid)) FROM pg_stat_activity WHERE leader_pid = {backend.pid}"
-            )
+            self.assertNotEqual(temporary_files(), [])
+            watcher.run(f"SELECT pg_terminate_backend(pid) {stalled}")
             self.assertRaises(errors.AdminShutdown, backend.finish)
             self.assert_clean(backend)
 
