@@ -248,15 +248,6 @@ close_bytes(Bytes bytes)
 }
 
 static inline uint64
-load_word(const char *data)
-{
-	uint64 word;
-
-	memcpy(&word, data, sizeof(word));
-	return word;
-}
-
-static inline uint64
 inexact_word(uint64 bits)
 {
 	return (bits & ~UINT64CONST(2)) | KEY_INEXACT;
@@ -269,23 +260,29 @@ prefix_word(const char *data, Size length)
 	uint64 word = 2 * (length + 1);
 
 	if (length > KEY_PREFIX_BYTES)
-		return (pg_ntoh64(load_word(data)) & ~UINT64CONST(0xFF)) | 0x80 | KEY_INEXACT;
+		return (pg_ntoh64(key_load_word(data)) & ~UINT64CONST(0xFF)) | 0x80 | KEY_INEXACT;
 	for (Size i = 0; i < length; i++)
 		word |= (uint64) (uint8) data[i] << (BITS_PER_BYTE * (KEY_PREFIX_BYTES - i));
 	return word;
+}
+
+static inline uint64
+absorb_word(uint64 hash, const char *data)
+{
+	return key_mix(hash + key_load_word(data));
 }
 
 /* Inline and eight bytes a step: hash_bytes_extended() would cost as much as the rest of a row. */
 static inline uint64
 hashed_word(const char *data, Size length)
 {
-	uint64 hash = length;
+	uint64 hash = length * UINT64CONST(0x9E3779B97F4A7C15);
 
 	if (length <= KEY_PREFIX_BYTES)
 		return prefix_word(data, length);
 	for (Size i = 0; i + sizeof(uint64) < length; i += sizeof(uint64))
-		hash = key_mix(hash) ^ load_word(data + i);
-	return inexact_word(key_mix(key_mix(hash) ^ load_word(data + length - sizeof(uint64))));
+		hash = absorb_word(hash, data + i);
+	return inexact_word(absorb_word(hash, data + length - sizeof(uint64)));
 }
 
 static uint64
@@ -357,13 +354,21 @@ key_word_at_depth(Key *key, Datum value, int depth)
 void
 key_words(Key *key, const Datum *values, const bool *isnull, int count, uint64 *words)
 {
+	const bool has_nulls = memchr(isnull, true, count) != NULL;
 	const uint64 null_word = key->null_word;
 	const uint64 mask = key->value_mask;
 	const uint64 flip = key->flip;
 
 #define FILL_WORDS(word)                                                                           \
-	for (int i = 0; i < count; i++)                                                                \
-	words[i] = isnull[i] ? null_word : (word)
+	do                                                                                             \
+	{                                                                                              \
+		if (has_nulls)                                                                             \
+			for (int i = 0; i < count; i++)                                                        \
+				words[i] = isnull[i] ? null_word : (word);                                         \
+		else                                                                                       \
+			for (int i = 0; i < count; i++)                                                        \
+				words[i] = (word);                                                                 \
+	} while (0)
 
 	switch (key->kind)
 	{

@@ -126,6 +126,37 @@ key_compare(Key *key, Datum a, bool a_isnull, Datum b, bool b_isnull)
 	return ApplySortComparator(a, false, b, false, &key->order);
 }
 
+static inline uint64
+key_load_word(const char *data)
+{
+	uint64 word;
+
+	memcpy(&word, data, sizeof(word));
+	return word;
+}
+
+/* For a key from key_init_image(): the same as key_compare() == 0, but mostly without a call. */
+static inline bool
+key_images_equal(const Key *key, Datum a, Datum b)
+{
+	const char *left = DatumGetPointer(a);
+	const char *right = DatumGetPointer(b);
+	int length = key->typlen;
+	uint64 difference = 0;
+
+	if (key->kind == KEY_INTEGER)
+		return ((a ^ b) & key->value_mask) == 0;
+
+	/* The first byte of a short varlena is its length.  That of a TOAST pointer reads as 0. */
+	if (length == -1 && VARATT_IS_1B(left) && left[0] == right[0])
+		length = VARSIZE_1B(left);
+	if (length < (int) sizeof(uint64))
+		return key_compare_bytes(key, a, b) == 0;
+	for (length -= sizeof(uint64); length > 0; length -= sizeof(uint64))
+		difference |= key_load_word(left + length) ^ key_load_word(right + length);
+	return (difference | (key_load_word(left) ^ key_load_word(right))) == 0;
+}
+
 /* Spreads the bits of a word, to choose a bucket or to combine the words of several keys. */
 static inline uint64
 key_mix(uint64 word)

@@ -22,6 +22,11 @@
 #include "core/deform.h"
 #include "core/page_scan.h"
 
+/* On a page with fewer rows, most cache lines hold nothing that we read. */
+#define DENSE_PAGE_ROWS 24
+#define LINE_BYTES 64
+#define PREFETCH_LINES (BLCKSZ / LINE_BYTES / 3 + 1)
+
 /* A column that is not simply an attribute. */
 typedef struct Computed
 {
@@ -46,6 +51,9 @@ struct PageScan
 	HeapTupleHeader tuples[MaxHeapTuplesPerPage];
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
 	HeapTupleData in_slot;
+	Buffer previous_buffer;
+	const char *prefetch;
+	const char *prefetch_end;
 };
 
 static HeapScanDesc
@@ -153,6 +161,41 @@ apply_filter(PageScan *scan)
 	scan->count = passed;
 }
 
+/*
+ * A scan of cached pages mostly waits for memory.  A table that was read or
+ * written in order lies in consecutive buffers, so while that holds we have the
+ * processor fetch the next one.  A wrong guess only wastes the fetch.
+ */
+static void
+choose_page_to_prefetch(PageScan *scan, Buffer buffer)
+{
+	bool consecutive = buffer == scan->previous_buffer + 1;
+
+	scan->previous_buffer = buffer;
+	scan->prefetch = scan->prefetch_end = NULL;
+	if (consecutive && buffer > 0 && buffer < NBuffers)
+	{
+		scan->prefetch = BufferGetBlock(buffer + 1);
+		scan->prefetch_end =
+			scan->prefetch + (scan->count >= DENSE_PAGE_ROWS ? BLCKSZ : LINE_BYTES);
+	}
+}
+
+/*
+ * Processors drop prefetches that come too many at once, so each of the three
+ * steps for a page issues some.  They are marked as used once, which keeps the
+ * table from pushing our own data out of the cache.
+ */
+static inline void
+prefetch_some(PageScan *scan)
+{
+	const char *line = scan->prefetch;
+
+	for (int i = 0; i < PREFETCH_LINES && line != scan->prefetch_end; i++, line += LINE_BYTES)
+		__builtin_prefetch(line, 0, 0);
+	scan->prefetch = line;
+}
+
 int
 page_scan_take_page(PageScan *scan)
 {
@@ -162,18 +205,22 @@ page_scan_take_page(PageScan *scan)
 	const OffsetNumber *visible = &heap->rs_vistuples[heap->rs_cindex];
 	int count = heap->rs_ntuples - heap->rs_cindex;
 
+	prefetch_some(scan);
 	for (int i = 0; i < count; i++)
 	{
 		HeapTupleHeader tuple =
 			(HeapTupleHeader) PageGetItem(page, PageGetItemId(page, visible[i]));
 
-		__builtin_prefetch(&tuple->t_hoff);
+		__builtin_prefetch(&tuple->t_hoff, 0, 0);
 		scan->tuples[i] = tuple;
 	}
 	memcpy(scan->offsets, visible, count * sizeof(OffsetNumber));
 	scan->count = count;
 	scan->next = 0;
+
 	heap->rs_cindex = heap->rs_ntuples - 1;
+
+	choose_page_to_prefetch(scan, heap->rs_cbuf);
 
 	if (pgstat_should_count_relation(table))
 		tuples_returned_count(table) += count - 1;
@@ -214,12 +261,14 @@ page_scan_fill(PageScan *scan, MemoryContext context)
 {
 	int count = Min(scan->count - scan->next, BATCH_ROWS);
 
+	prefetch_some(scan);
 	if (count == 0)
 		return false;
 	scan->first = scan->next;
 	if (scan->computed != NIL)
 		count = compute_columns(scan, count, context);
 	deformer_run(scan->early, &scan->tuples[scan->first], count);
+	prefetch_some(scan);
 	scan->next += count;
 	scan->batch->count = count;
 	return true;

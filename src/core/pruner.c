@@ -22,13 +22,15 @@ typedef struct GroupEntry
 	char status;
 } GroupEntry;
 
+#define hash_word(word) ((uint32) key_mix(word))
+
 #define SH_PREFIX groups
 #define SH_ELEMENT_TYPE GroupEntry
 #define SH_KEY_TYPE uint64
 #define SH_KEY word
-#define SH_HASH_KEY(table, key) ((uint32) key_mix(key))
+#define SH_HASH_KEY(table, key) hash_word(key)
 #define SH_EQUAL(table, a, b) ((a) == (b))
-#define SH_FILLFACTOR (0.6)
+#define SH_FILLFACTOR (0.8)
 #define SH_SCOPE static inline
 #define SH_DECLARE
 #define SH_DEFINE
@@ -119,14 +121,39 @@ pruner_early_columns(const RowKeys *keys)
 }
 
 /* Does a row belong to the group that has its word? */
-static inline bool
+static pg_attribute_always_inline bool
 is_member(const RowKeys *keys, const Batch *batch, int index, const GroupEntry *group)
 {
+	const Row *held;
+
 	if (keys->ngroup == 1 && key_word_is_exact(&keys->keys[0].key, group->word))
 		return true;
+	held = heap_worst(group->heap)->row;
 	for (int k = 0; k < keys->ngroup; k++)
-		if (row_key_compare_batch(&keys->keys[k], batch, index, heap_worst(group->heap)->row) != 0)
+	{
+		const RowKey *key = &keys->keys[k];
+		const BatchColumn *column = &batch->columns[key->column];
+
+		if (column->isnull[index] != row_isnull(held, key->field) ||
+			(!column->isnull[index] &&
+			 !key_images_equal(&key->key, column->values[index], row_value(held, key->field))))
 			return false;
+	}
+	return true;
+}
+
+/* Do the words alone tell the groups of these rows? */
+static bool
+words_are_exact(const RowKeys *keys, const uint64 *words, int count)
+{
+	const Key *key = &keys->keys[0].key;
+
+	if (keys->ngroup != 1)
+		return keys->ngroup == 0;
+	if (key->inexact_mask != 0 || !key->null_is_exact)
+		for (int i = 0; i < count; i++)
+			if (!key_word_is_exact(key, words[i]))
+				return false;
 	return true;
 }
 
@@ -136,24 +163,40 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 				Selection *candidates)
 {
 	groups_hash *table = pruner->table;
+	const GroupEntry *buckets = table->data;
+	const uint32 mask = table->sizemask;
 	const int count = batch->count;
-	uint32 hashes[BATCH_ROWS];
+	const bool exact = words_are_exact(pruner->keys, group_words, count);
+	bool loses[BATCH_ROWS];
+	int undecided[BATCH_ROWS];
+	int nundecided = 0;
 	int found = 0;
 
+	/* Most groups are in their first bucket.  With no branch here, the cache misses overlap. */
 	for (int i = 0; i < count; i++)
 	{
-		hashes[i] = (uint32) key_mix(group_words[i]);
-		__builtin_prefetch(&table->data[hashes[i] & table->sizemask]);
+		const GroupEntry *group = &buckets[hash_word(group_words[i]) & mask];
+		loses[i] = (group->word == group_words[i]) & (order_words[i] > group->cutoff) &
+				   (group->heap != NULL);
 	}
 	for (int i = 0; i < count; i++)
 	{
-		GroupEntry *group = groups_lookup_hash(table, group_words[i], hashes[i]);
+		undecided[nundecided] = i;
+		nundecided += !(loses[i] & exact);
+	}
+	for (int u = 0; u < nundecided; u++)
+	{
+		int i = undecided[u];
+		GroupEntry *group = groups_lookup(table, group_words[i]);
 
 		if (group != NULL)
 		{
 			if (order_words[i] > group->cutoff && is_member(pruner->keys, batch, i, group))
 				continue;
+
+			/* The heap's first row was allocated right after it. */
 			__builtin_prefetch(group->heap);
+			__builtin_prefetch((char *) group->heap + 64);
 		}
 		group_words[found] = group_words[i];
 		order_words[found] = order_words[i];

@@ -140,10 +140,16 @@ load_words(RowKey *key, SortItem *items, Size count, int depth)
 {
 	const Field field = key->field;
 
-	if (key->key.kind == KEY_INTEGER && count <= INSERTION_ITEMS)
+	if (key->key.kind == KEY_INTEGER)
 	{
+		const uint64 mask = key->key.value_mask;
+		const uint64 flip = key->key.flip;
+		const uint64 null_word = key->key.null_word;
+
 		for (Size i = 0; i < count; i++)
-			items[i].word = row_key_word(key, items[i].row);
+			items[i].word = row_isnull(items[i].row, field)
+								? null_word
+								: (row_value(items[i].row, field) & mask) ^ flip;
 		return;
 	}
 	for (Size i = 0; i < count; i++)
@@ -153,7 +159,7 @@ load_words(RowKey *key, SortItem *items, Size count, int depth)
 		CHECK_FOR_INTERRUPTS();
 		__builtin_prefetch(items[Min(i + PREFETCH_DISTANCE, count - 1)].row);
 		if (depth == 0)
-			items[i].word = key_word(&key->key, row_value(row, field), row_isnull(row, field));
+			items[i].word = row_key_word(key, row);
 		else
 			items[i].word = key_word_at_depth(&key->key, row_value(row, field), depth);
 	}

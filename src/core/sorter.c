@@ -15,7 +15,7 @@
  * Past this, a sort gains nothing from more memory.  It also keeps positions
  * within 32 bits, and the passes between checks for interrupts short.
  */
-#define MAX_ITEMS ((Size) 16 * 1024 * 1024)
+#define MAX_ITEMS ((Size) 4 * 1024 * 1024)
 
 #define MAX_BLOCK_SIZE ((Size) 2 * 1024 * 1024)
 

@@ -28,6 +28,9 @@
 #define TRIAL_ROWS 65536
 #define PROMISING_DROP_RATIO 16
 
+/* A larger table would be slower than sorting, and growing it cannot be interrupted. */
+#define MAX_GROUPS 1500000
+
 /* After a poor round, this many times its rows pass untouched. */
 #define FIRST_BYPASS_FACTOR 16
 #define MAX_BYPASS_FACTOR 1024
@@ -114,7 +117,7 @@ round_is_over(const GroupLimit *state)
 {
 	PrunerSize held = pruner_size(state->pruner);
 
-	if (held.memory + held.growth > get_hash_memory_limit())
+	if (held.memory + held.growth > get_hash_memory_limit() || held.groups > MAX_GROUPS)
 		return true;
 	return held.rows > TRIAL_ROWS &&
 		   (double) held.rows > 2 * state->node.job.groups * (double) state->node.bound &&

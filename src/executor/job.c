@@ -212,7 +212,10 @@ job_evaluate_bound(List *bound, ExprContext *econtext)
 	}
 
 	/* NaN is greater than any number.  Past 32 bits, a float limit may have been rounded down. */
-	if (bound == NIL || DatumGetBool(DirectFunctionCall2(numeric_gt, greatest, to_numeric(Int32GetDatum(PG_INT32_MAX), INT4OID))))
+	if (bound == NIL ||
+		DatumGetBool(DirectFunctionCall2(numeric_gt, greatest,
+										 to_numeric(Int32GetDatum(PG_INT32_MAX), INT4OID))))
 		return UNBOUNDED;
-	return DatumGetInt64(DirectFunctionCall1(numeric_int8, DirectFunctionCall1(numeric_floor, greatest)));
+	return DatumGetInt64(
+		DirectFunctionCall1(numeric_int8, DirectFunctionCall1(numeric_floor, greatest)));
 }

@@ -4,10 +4,12 @@
  *
  * The job keeps the best n rows of each group in the aggregate's own order, for
  * the largest n.  It keeps at least one, so that every group survives and a bad
- * n still raises its error.
+ * n still raises its error.  A max() or min() of the same key comes along free.
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "catalog/pg_aggregate.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -17,11 +19,13 @@
 #include "optimizer/prep.h"
 #include "optimizer/tlist.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "compat.h"
 #include "functions/functions.h"
 #include "planner/bound.h"
+#include "planner/effects.h"
 #include "planner/recognize.h"
 #include "planner/task.h"
 
@@ -34,26 +38,23 @@ argument(const Aggref *call, int position)
 	return list_nth_node(TargetEntry, call->args, position)->expr;
 }
 
-/* The transition function of all the query's aggregates, if they agree on one of ours. */
+/* The transition function of an aggregate, by its number in the query, if it is one of ours. */
 static PGFunction
-common_step(const PlannerInfo *root)
+our_step(const PlannerInfo *root, int number)
 {
-	PGFunction step = NULL;
-	bool has_others = false;
-	ListCell *cell;
+	PGFunction step =
+		implementation_of(((AggTransInfo *) list_nth(root->aggtransinfos, number))->transfn_oid);
 
-	foreach(cell, root->aggtransinfos)
-	{
-		PGFunction this_step = implementation_of(((AggTransInfo *) lfirst(cell))->transfn_oid);
+	return step == topn_max_by_step || step == topn_min_by_step ? step : NULL;
+}
 
-		if (step == NULL && (this_step == topn_max_by_step || this_step == topn_min_by_step))
-			step = this_step;
-		has_others |= step == NULL || this_step != step;
-	}
-	if (step != NULL && has_others)
-		report_decision(
-			"no GroupLimit or GroupSkip: another aggregate needs the rows that would be dropped");
-	return has_others ? NULL : step;
+static bool
+calls_our_aggregates(const PlannerInfo *root)
+{
+	for (int number = 0; number < list_length(root->aggtransinfos); number++)
+		if (our_step(root, number) != NULL)
+			return true;
+	return false;
 }
 
 static List *
@@ -107,41 +108,74 @@ add_order_keys(Task *task, const Aggref *call, bool greatest)
 	return task->job.order_keys != NIL;
 }
 
+/* Is a call max() or min(), which needs only the row that comes first by the task's one key? */
+static bool
+takes_first_key(const Task *task, const Aggref *call)
+{
+	const SortGroupClause *key = linitial(task->job.order_keys);
+	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(call->aggfnoid));
+	Oid sortop;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for aggregate %u", call->aggfnoid);
+	sortop = ((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop;
+	ReleaseSysCache(tuple);
+	return sortop == key->sortop && list_length(call->args) == 1 &&
+		   equal(argument(call, 0), key_expr(key, task->target));
+}
+
+/* Returns why a call cannot do with the best rows by the key of a model call, or NULL. */
+static const char *
+find_obstacle(const Task *task, const Aggref *call, const Aggref *model)
+{
+	Node *key = (Node *) argument(model, ARG_KEY);
+
+	if (call->aggfilter != NULL || call->aggdistinct != NIL || call->aggorder != NIL)
+		return "an aggregate has FILTER, DISTINCT or ORDER BY";
+	if (our_step(task->root, call->aggtransno) != our_step(task->root, model->aggtransno))
+		return takes_first_key(task, call)
+				   ? NULL
+				   : "another aggregate needs the rows that would be dropped";
+	if (!equal(argument(call, ARG_KEY), key) ||
+		(call->inputcollid != model->inputcollid && type_is_collatable(exprType(key))))
+		return "the aggregates differ in their keys or collations";
+	if (is_volatile(task->root, (Node *) call->args) || contain_subplans(key))
+		return "an aggregate has a volatile argument, or a subquery in its key";
+	return NULL;
+}
+
 /* Fills in the task's order and bound, or returns why there is none. */
 static const char *
-read_calls(Task *task, List *calls, bool greatest)
+read_calls(Task *task, List *calls)
 {
-	const Aggref *first = linitial(calls);
+	const Aggref *model = NULL;
 	List *limits = NIL;
 	Bound bound;
 	ListCell *cell;
 
 	foreach(cell, calls)
+		if (our_step(task->root, lfirst_node(Aggref, cell)->aggtransno) != NULL)
+			model = lfirst(cell);
+	task->target = copy_pathtarget(task->target);
+	if (model == NULL ||
+		!add_order_keys(task, model, our_step(task->root, model->aggtransno) == topn_max_by_step))
+		return "the key has no default order, or is a composite value not written as ROW(...)";
+	set_pathtarget_cost_width(task->root, task->target);
+
+	foreach(cell, calls)
 	{
 		const Aggref *call = lfirst(cell);
+		const char *obstacle = find_obstacle(task, call, model);
 
-		if (call->aggfilter != NULL || call->aggdistinct != NIL || call->aggorder != NIL)
-			return "an aggregate has FILTER, DISTINCT or ORDER BY";
-		if (!equal(argument(call, ARG_KEY), argument(first, ARG_KEY)) ||
-			(call->inputcollid != first->inputcollid &&
-			 type_is_collatable(exprType((Node *) argument(call, ARG_KEY)))))
-			return "the aggregates differ in their keys or collations";
-		if (contain_volatile_functions((Node *) call->args) ||
-			contain_subplans((Node *) argument(call, ARG_KEY)))
-			return "an aggregate has a volatile argument, or a subquery in its key";
+		if (obstacle != NULL)
+			return obstacle;
 		if (list_length(call->args) > ARG_N)
 			limits = list_append_unique(limits, argument(call, ARG_N));
 	}
-	bound = bound_of_limits(task->root, limits);
-	if (bound.terms == NIL)
-		return "n is not the same for all rows, or is no limit";
+	bound = bound_of_limits(limits);
 	task->job.bound = bound.terms;
 	task->limit = bound.estimate;
-	task->target = copy_pathtarget(task->target);
-	if (!add_order_keys(task, first, greatest))
-		return "the key has no default order, or is a composite value not written as ROW(...)";
-	set_pathtarget_cost_width(task->root, task->target);
-	return NULL;
+	return bound.terms != NIL ? NULL : "n is not the same for all rows, or is no limit";
 }
 
 static Path *
@@ -166,16 +200,14 @@ create_aggregation_path(const Task *task, Path *input)
 void
 plan_aggregates(PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 {
-	PGFunction step = IS_OTHER_REL(rel) ? NULL : common_step(root);
+
 	const char *obstacle;
 	Task task;
 	ListCell *cell;
 
-	if (step == NULL || !task_init(&task, root, input_rel, rel))
+	if (IS_OTHER_REL(rel) || !calls_our_aggregates(root) || !task_init(&task, root, input_rel, rel))
 		return;
-	obstacle = root->parse->groupingSets != NIL
-				   ? "the query has grouping sets"
-				   : read_calls(&task, find_calls(root), step == topn_max_by_step);
+	obstacle = read_calls(&task, find_calls(root));
 	if (obstacle != NULL)
 	{
 		report_decision("no GroupLimit or GroupSkip: %s", obstacle);

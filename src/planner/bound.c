@@ -20,10 +20,11 @@
 #include "utils/typcache.h"
 
 #include "planner/bound.h"
+#include "planner/effects.h"
 #include "planner/recognize.h"
 
 /* Our guess for a parameter. */
-#define DEFAULT_BOUND 10
+#define DEFAULT_BOUND 5
 
 /* A part of a condition that has a constant value past some rank. */
 typedef struct Test
@@ -65,34 +66,6 @@ tighter_bound(Bound a, Bound b)
 	if (a.estimate != b.estimate)
 		return a.estimate < b.estimate ? a : b;
 	return a.ranking <= b.ranking ? a : b;
-}
-
-/* A leakproof function promises not to raise an error that depends on its arguments. */
-static bool
-is_not_leakproof(Oid function, void *context)
-{
-	return !get_func_leakproof(function);
-}
-
-static bool
-can_fail_walker(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-
-	/* This may be the result of an InitPlan, which runs when first needed. */
-	if (IsA(node, Param))
-		return ((Param *) node)->paramkind != PARAM_EXTERN;
-	if (IsA(node, SubPlan) || IsA(node, CoerceToDomain) || IsA(node, SubscriptingRef) ||
-		check_functions_in_node(node, is_not_leakproof, NULL))
-		return true;
-	return expression_tree_walker(node, can_fail_walker, context);
-}
-
-bool
-can_fail(Node *node)
-{
-	return can_fail_walker(node, NULL);
 }
 
 static bool
@@ -278,15 +251,42 @@ find_tests(Node *node, Search *search)
 	return expression_tree_walker(node, find_tests, search);
 }
 
-static Node *
-put_final_values(Node *node, List *tests)
+static const Test *
+test_at(const Node *node, List *tests)
 {
 	ListCell *cell;
 
 	foreach(cell, tests)
 		if (((Test *) lfirst(cell))->node == node)
-			return makeBoolConst(((Test *) lfirst(cell))->final_value, false);
-	return expression_tree_mutator(node, put_final_values, tests);
+			return lfirst(cell);
+	return NULL;
+}
+
+static bool
+contains_test(Node *node, List *tests)
+{
+	return node != NULL &&
+		   (test_at(node, tests) != NULL || expression_tree_walker(node, contains_test, tests));
+}
+
+/* Also hides the parts without a test behind parameters: they matter no more than to be unknown. */
+static Node *
+put_final_values(Node *node, List *tests)
+{
+	const Test *test = test_at(node, tests);
+	Param *unknown;
+
+	if (test != NULL)
+		return makeBoolConst(test->final_value, false);
+	if (node == NULL || IsA(node, Const) || IsA(node, List) || IsA(node, CaseWhen) ||
+		contains_test(node, tests))
+		return expression_tree_mutator(node, put_final_values, tests);
+	unknown = makeNode(Param);
+	unknown->paramkind = PARAM_EXTERN;
+	unknown->paramtype = exprType(node);
+	unknown->paramtypmod = exprTypmod(node);
+	unknown->paramcollid = exprCollation(node);
+	return (Node *) unknown;
 }
 
 static bool
@@ -303,21 +303,16 @@ is_all_constants(Node *node)
 }
 
 static Bound
-make_bound(PlannerInfo *root, Ranking ranking, List *terms)
+make_bound(Ranking ranking, List *terms)
 {
-	Node *estimated;
-
 	if (is_all_constants((Node *) terms))
 		return constant_bound(ranking, job_evaluate_bound(terms, NULL));
-	estimated = estimate_expression_value(root, (Node *) terms);
-	if (is_all_constants(estimated))
-		return (Bound){ranking, terms, (double) job_evaluate_bound((List *) estimated, NULL)};
 	return (Bound){ranking, terms, DEFAULT_BOUND};
 }
 
 /* The bound past which all the tests have their final values, if the condition is then false. */
 static Bound
-try_tests(PlannerInfo *root, Node *condition, List *tests)
+try_tests(Node *condition, List *tests)
 {
 	Node *rest = put_final_values(condition, tests);
 	Ranking ranking = RANKING_ROW_NUMBER;
@@ -337,11 +332,11 @@ try_tests(PlannerInfo *root, Node *condition, List *tests)
 		ranking = Max(ranking, ((Test *) lfirst(cell))->ranking);
 		terms = lappend(terms, test_term(lfirst(cell)));
 	}
-	return make_bound(root, ranking, terms);
+	return make_bound(ranking, terms);
 }
 
 Bound
-bound_of_limits(PlannerInfo *root, List *limits)
+bound_of_limits(List *limits)
 {
 	List *terms = NIL;
 	ListCell *cell;
@@ -350,12 +345,12 @@ bound_of_limits(PlannerInfo *root, List *limits)
 		return (Bound){0};
 	foreach(cell, limits)
 		terms = lappend(terms, list_make3(lfirst(cell), NIL, NIL));
-	return terms != NIL ? make_bound(root, RANKING_ROW_NUMBER, terms)
+	return terms != NIL ? make_bound(RANKING_ROW_NUMBER, terms)
 						: constant_bound(RANKING_ROW_NUMBER, 1);
 }
 
 Bound
-bound_of_condition(PlannerInfo *root, Node *condition, bool evaluated_first)
+bound_of_condition(Node *condition, bool evaluated_first)
 {
 	Search search = {evaluated_first ? condition : NULL, NIL};
 	Bound best = {0};
@@ -363,8 +358,8 @@ bound_of_condition(PlannerInfo *root, Node *condition, bool evaluated_first)
 
 	find_tests(condition, &search);
 	foreach(cell, search.tests)
-		best = tighter_bound(best, try_tests(root, condition, list_make1(lfirst(cell))));
+		best = tighter_bound(best, try_tests(condition, list_make1(lfirst(cell))));
 	if (best.terms == NIL && list_length(search.tests) > 1)
-		best = try_tests(root, condition, search.tests);
+		best = try_tests(condition, search.tests);
 	return best;
 }

@@ -21,15 +21,12 @@ extern Bound constant_bound(Ranking ranking, int64 value);
  * the functions must have the same keys.  evaluated_first says that the stock
  * plan is sure to evaluate the condition on the first row.
  */
-extern Bound bound_of_condition(PlannerInfo *root, Node *condition, bool evaluated_first);
+extern Bound bound_of_condition(Node *condition, bool evaluated_first);
 
 /* The greatest of some numbers of rows, if they are the same for all rows. */
-extern Bound bound_of_limits(PlannerInfo *root, List *limits);
+extern Bound bound_of_limits(List *limits);
 
 /* Either of two bounds holds if both conditions must.  Returns the tighter. */
 extern Bound tighter_bound(Bound a, Bound b);
-
-/* Might evaluating this raise an error? */
-extern bool can_fail(Node *node);
 
 #endif /* TOPN_BOUND_H */

@@ -214,11 +214,14 @@ create_group_skip_path(PlannerInfo *root, const Job *job, IndexPath *input, Path
 	double fetched =
 		estimate->read * (input->path.pathtype == T_IndexOnlyScan ? 1 - rel->allvisfrac : 1);
 
+	/* Where the whole table fits shared memory, a page costs the same in any order. */
+	Cost page_cost =
+		rel->pages + index->pages < (BlockNumber) NBuffers ? seq_page_cost : random_page_cost;
+
 	/* Scattered rows share fewer pages than their part of the whole scan's cost assumes. */
-	Cost scattered =
-		seq_page_cost * Min(estimate->groups, index->pages * input->indexselectivity) +
-		random_page_cost * index_pages_fetched(fetched, rel->pages, index->pages, root) +
-		(cpu_index_tuple_cost + cpu_tuple_cost) * estimate->read;
+	Cost scattered = seq_page_cost * Min(estimate->groups, index->pages * input->indexselectivity) +
+					 page_cost * index_pages_fetched(fetched, rel->pages, index->pages, root) +
+					 (cpu_index_tuple_cost + cpu_tuple_cost) * estimate->read;
 
 	path->rows = clamp_row_est(estimate->rows);
 	path->startup_cost = input->path.startup_cost + COST_START * cpu_operator_cost;

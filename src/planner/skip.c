@@ -20,12 +20,14 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
 #include "compat.h"
+#include "planner/effects.h"
 #include "planner/paths.h"
 #include "planner/skip.h"
 
@@ -365,19 +367,21 @@ skip_over_index(const Task *task, Match *match, PathTarget *target)
 }
 
 static bool
-has_volatile_condition(const RelOptInfo *rel)
+has_volatile_condition(PlannerInfo *root, const RelOptInfo *rel)
 {
-	return contain_volatile_functions((Node *) rel->baserestrictinfo);
+	return is_volatile(root, (Node *) extract_actual_clauses(rel->baserestrictinfo, false));
 }
 
 static Path *
 skip_over_table(const Task *task, RelOptInfo *rel, PathTarget *target)
 {
 	List *group_keys = unpinned_keys(task->job.group_keys, target, rel);
-	List *order_keys = unpinned_keys(task->job.order_keys, target, rel);
+	List *order_keys =
+		unpinned_keys(list_difference(task->job.order_keys, task->job.group_keys), target, rel);
 	Path *best = NULL;
 	ListCell *cell;
 
+	/* All rows of a group tie, so there is nothing to skip. */
 	if (order_keys == NIL && task->job.ranking != RANKING_ROW_NUMBER)
 		return NULL;
 	foreach(cell, rel->indexlist)
@@ -443,7 +447,7 @@ skip_over_rel(const Task *task, RelOptInfo *rel, PathTarget *target)
 	RangeTblEntry *rte = planner_rt_fetch(rel->relid, task->root);
 
 	check_stack_depth();
-	if (!bms_is_empty(rel->lateral_relids) || has_volatile_condition(rel))
+	if (!bms_is_empty(rel->lateral_relids) || has_volatile_condition(task->root, rel))
 		return NULL;
 	if (rte->inh)
 		return skip_over_children(task, rel, target);
@@ -459,8 +463,8 @@ create_skipping_path(const Task *task)
 		report_decision("no GroupSkip: the input is not a single table");
 	else if (!enable_indexscan && topn_settings.mode != MODE_FORCE)
 		report_decision("no GroupSkip: enable_indexscan is off");
-	else if (contain_volatile_functions((Node *) task->target->exprs) ||
-			 has_volatile_condition(task->input_rel))
+	else if (is_volatile(task->root, (Node *) task->target->exprs) ||
+			 has_volatile_condition(task->root, task->input_rel))
 		report_decision("no GroupSkip: a volatile expression must see every row");
 	else if (task->root->parse->hasTargetSRFs)
 		report_decision("no GroupSkip: the query calls a set-returning function");

@@ -4,31 +4,61 @@
  */
 #include "postgres.h"
 
-#include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
+#include "access/table.h"
+#include "catalog/pg_class.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/tlist.h"
+#include "storage/bufmgr.h"
 #include "utils/selfuncs.h"
 
+#include "planner/effects.h"
 #include "planner/paths.h"
 #include "planner/skip.h"
 
 /* For fewer rows than this, planning a node takes longer than the node would save. */
-#define MIN_INPUT_ROWS 250
+#define MIN_INPUT_ROWS 300
 
-/* References to our columns are resolved by expression, which would confuse two such columns. */
+/* The size that the planner assumes for a smaller table that has never been vacuumed. */
+#define ASSUMED_PAGES 10
+
+/* The planner's estimate, without its allowance for new tables to grow. */
+static double
+rows_at_present(PlannerInfo *root, double rows)
+{
+	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
+	{
+		const RelOptInfo *rel = root->simple_rel_array[relid];
+		const RangeTblEntry *rte = root->simple_rte_array[relid];
+
+		if (rel != NULL && rel->reloptkind == RELOPT_BASEREL && rel->pages == ASSUMED_PAGES &&
+			rte->relkind == RELKIND_RELATION && !rte->inh)
+		{
+			Relation table = table_open(rte->relid, NoLock);
+
+			rows *= (double) RelationGetNumberOfBlocks(table) / ASSUMED_PAGES;
+			table_close(table, NoLock);
+		}
+	}
+	return rows;
+}
+
+/*
+ * References to our columns are resolved by expression, so two columns with the
+ * same expression must have the same value.  Volatile functions break that, and
+ * so do grouping sets, which can set any one column to NULL.
+ */
 static bool
-has_volatile_twins(List *exprs)
+columns_are_ambiguous(PlannerInfo *root, List *exprs)
 {
 	ListCell *cell;
 
 	foreach(cell, exprs)
-		if (!IsA(lfirst(cell), Var) && contain_volatile_functions(lfirst(cell)) &&
+		if (!IsA(lfirst(cell), Var) && is_volatile(root, lfirst(cell)) &&
 			list_member(list_copy_tail(exprs, foreach_current_index(cell) + 1), lfirst(cell)))
 			return true;
-	return false;
+	return root->parse->groupingSets != NIL;
 }
 
 bool
@@ -37,14 +67,16 @@ task_init(Task *task, PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 	Path *input = input_rel->cheapest_total_path;
 
 	if (IS_DUMMY_REL(input_rel) ||
-		(input->rows < MIN_INPUT_ROWS && topn_settings.mode != MODE_FORCE))
+		(topn_settings.mode != MODE_FORCE && rows_at_present(root, input->rows) < MIN_INPUT_ROWS))
 	{
-		report_decision("no node: the input is expected to have only %.0f rows", input->rows);
+		report_decision("no node: the input is expected to have fewer than %d rows",
+						MIN_INPUT_ROWS);
 		return false;
 	}
-	if (has_volatile_twins(input->pathtarget->exprs))
+	if (columns_are_ambiguous(root, input->pathtarget->exprs))
 	{
-		report_decision("no node: the input has the same volatile expression twice");
+		report_decision(
+			"no node: the query has grouping sets, or the same volatile expression twice");
 		return false;
 	}
 	*task = (Task){.root = root, .input_rel = input_rel, .rel = rel, .target = input->pathtarget};
@@ -104,8 +136,9 @@ estimate_kept_per_group(const Task *task, const Job *job, const PathTarget *targ
 
 	if (job->ranking == RANKING_ROW_NUMBER)
 		return task->limit;
-	peers = task->job.rows /
-			count_distinct(task, list_concat_copy(job->group_keys, job->order_keys), target, NULL);
+	/* The planner's estimate for all the keys together assumes that they are closely related. */
+	peers = Max(1, task->job.rows / count_distinct(task, job->group_keys, target, NULL) /
+					   count_distinct(task, job->order_keys, target, NULL));
 	return job->ranking == RANKING_RANK ? task->limit + peers - 1 : task->limit * peers;
 }
 
@@ -219,21 +252,4 @@ bool
 group_sort_is_allowed(void)
 {
 	return topn_settings.group_sort && (enable_sort || topn_settings.mode == MODE_FORCE);
-}
-
-static bool
-has_executor_param(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Param))
-		return ((Param *) node)->paramkind != PARAM_EXTERN;
-	return expression_tree_walker(node, has_executor_param, context);
-}
-
-/* A Gather runs the InitPlans of its workers at once, even if no row will need them. */
-bool
-can_run_in_workers(PlannerInfo *root, Node *node)
-{
-	return is_parallel_safe(root, node) && !has_executor_param(node, NULL);
 }

@@ -73,7 +73,4 @@ extern void task_report(const Task *task);
 
 extern bool group_sort_is_allowed(void);
 
-/* Can a worker evaluate this, and no sooner than the stock plan would? */
-extern bool can_run_in_workers(PlannerInfo *root, Node *node);
-
 #endif /* TOPN_TASK_H */

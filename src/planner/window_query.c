@@ -12,9 +12,10 @@
 #include "utils/fmgroids.h"
 
 #include "compat.h"
+#include "planner/effects.h"
 #include "planner/outer_query.h"
 #include "planner/recognize.h"
-#include "planner/task.h"
+
 #include "planner/window_query.h"
 
 /* The WindowAgg paths of one stock plan, bottom first. */
@@ -93,11 +94,15 @@ function_reach(const WindowFunc *call, int frame)
 {
 	if (call_kind(call) <= CALL_IS_TOP)
 		return REACH_POSITION;
-	if (lag_offset(call) >= 0)
+	if (lag_offset(call) >= 0 || call_kind(call) == CALL_STREAK_ID)
 		return REACH_BACK;
-	if ((call->winagg || call->winfnoid == F_FIRST_VALUE || call->winfnoid == F_LAST_VALUE ||
-		 call->winfnoid == F_NTH_VALUE) &&
-		(frame & (FRAMEOPTION_END_CURRENT_ROW | FRAMEOPTION_END_OFFSET_PRECEDING)))
+	if (!call->winagg && call->winfnoid != F_FIRST_VALUE && call->winfnoid != F_LAST_VALUE &&
+		call->winfnoid != F_NTH_VALUE)
+		return REACH_ANY;
+
+	/* In a RANGE frame, an interval such as '1 month -29 days' PRECEDING can lie ahead. */
+	if ((frame & FRAMEOPTION_END_CURRENT_ROW) ||
+		((frame & FRAMEOPTION_END_OFFSET_PRECEDING) && !(frame & FRAMEOPTION_RANGE)))
 		return (frame & FRAMEOPTION_ROWS) ? REACH_BACK : REACH_PEERS;
 	return REACH_ANY;
 }
@@ -140,10 +145,10 @@ derive_bound(WindowQuery *query, PlannerInfo *root)
 
 	foreach(cell, query->run_condition)
 		query->bound = tighter_bound(
-			query->bound, bound_of_condition(root, lfirst(cell), foreach_current_index(cell) == 0));
+			query->bound, bound_of_condition(lfirst(cell), foreach_current_index(cell) == 0));
 
 	/* A volatile condition must see every row that it would in the stock plan. */
-	if (contain_volatile_functions((Node *) conditions))
+	if (is_volatile(root, (Node *) conditions))
 	{
 		query->bound = (Bound){0};
 		return;
@@ -151,7 +156,7 @@ derive_bound(WindowQuery *query, PlannerInfo *root)
 	foreach(cell, conditions)
 	{
 		Bound bound =
-			bound_of_condition(root, condition_inside(root, outer, lfirst(cell)),
+			bound_of_condition(condition_inside(root, outer, lfirst(cell)),
 							   query->run_condition == NIL && list_length(conditions) == 1);
 
 		if (bound.terms != NIL)
@@ -231,7 +236,7 @@ read_window_query(WindowQuery *query, PlannerInfo *root, RelOptInfo *rel,
 		add_window(query, lfirst(cell), root, input_target);
 
 	query->volatile_output =
-		contain_volatile_functions(work_above_input((Node *) root->processed_tlist, input_target));
+		is_volatile(root, work_above_input((Node *) root->processed_tlist, input_target));
 	query->parallel_safe =
 		query->parallel_safe && !query->volatile_output &&
 		can_run_in_workers(
