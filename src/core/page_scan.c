@@ -2,7 +2,7 @@
  * page_scan.c
  *		Reads a heap page at a time on behalf of a SeqScan node.
  *
- * The node itself returns the first row of each page.  By then the heap code
+ * We ask the node's heap scan for one tuple of each page.  By then the heap code
  * has chosen and pinned the page, pruned it, checked for serialization
  * conflicts and listed the tuples that our snapshot sees.  We take the rest of
  * that list and move the scan's position to its end.  Snapshots, locks,
@@ -11,16 +11,16 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
-#include "executor/executor.h"
 #include "miscadmin.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "utils/snapmgr.h"
 
 #include "compat.h"
-#include "core/deform.h"
 #include "core/page_scan.h"
+#include "core/tuple_view.h"
 
 /* On a page with fewer rows, most cache lines hold nothing that we read. */
 #define DENSE_PAGE_ROWS 24
@@ -35,14 +35,29 @@ typedef struct Computed
 	Form_pg_attribute type;
 } Computed;
 
+/* A column that says where a row is. */
+typedef struct Address
+{
+	AttrNumber attno; /* ctid, tableoid, or invalid for a locator */
+	BatchColumn *column;
+} Address;
+
 struct PageScan
 {
 	ScanState *node;
+	HeapScanDesc heap;
+	uint64 tag;
+	ExprState *filter;
+	TupleView *filter_view;
+
+	/* The columns of the batch */
 	Batch *batch;
 	Deformer *early;
 	Deformer *late;
 	List *computed;
-	List *filled; /* the columns that page_scan_fill() fills */
+	TupleView *computed_view;
+	List *addresses;
+	List *filled; /* those that page_scan_fill() fills */
 
 	/* The page's rows that passed the filter.  The batch starts at first. */
 	int count;
@@ -50,51 +65,81 @@ struct PageScan
 	int next;
 	HeapTupleHeader tuples[MaxHeapTuplesPerPage];
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
-	HeapTupleData in_slot;
+	ItemPointerData ctids[BATCH_ROWS];
+
 	Buffer previous_buffer;
 	const char *prefetch;
 	const char *prefetch_end;
 };
 
-static HeapScanDesc
-heap_scan(const PageScan *scan)
+static Expr *
+output_expr(const PlanState *node, int column)
 {
-	return (HeapScanDesc) scan->node->ss_currentScanDesc;
-}
-
-static bool
-can_stand_in(PlanState *node)
-{
-	Node *outputs = (Node *) node->plan->targetlist;
-	TableScanDesc desc;
-
-	if (!IsA(node, SeqScanState) || node->state->es_epq_active != NULL)
-		return false;
-	desc = ((ScanState *) node)->ss_currentScanDesc;
-
-	/* The outputs of a page's first row are computed twice, by the node and by us. */
-	return desc->rs_rd->rd_tableam == GetHeapamTableAmRoutine() &&
-		   (desc->rs_flags & SO_ALLOW_PAGEMODE) && desc->rs_nkeys == 0 &&
-		   deformer_supports(RelationGetDescr(desc->rs_rd)) && !contain_subplans(outputs) &&
-		   !contain_volatile_functions(outputs);
-}
-
-static void
-add_column(PageScan *scan, Expr *expr, int index, bool early)
-{
-	PlanState *node = &scan->node->ps;
-	BatchColumn *column = &scan->batch->columns[index];
+	Expr *expr = list_nth_node(TargetEntry, node->plan->targetlist, column)->expr;
 
 	while (IsA(expr, RelabelType))
 		expr = ((RelabelType *) expr)->arg;
-	if (!IsA(expr, Var) || ((Var *) expr)->varattno <= 0 ||
-		!deformer_add(early ? scan->early : scan->late, ((Var *) expr)->varattno, column))
+	return expr;
+}
+
+static bool
+is_address(const Expr *expr)
+{
+	return IsA(expr, Var) && (((const Var *) expr)->varattno == SelfItemPointerAttributeNumber ||
+							  ((const Var *) expr)->varattno == TableOidAttributeNumber);
+}
+
+bool
+page_scan_supports(PlanState *node, const List *columns)
+{
+	Relation table = IsA(node, SeqScanState) ? ((ScanState *) node)->ss_currentRelation : NULL;
+	ListCell *cell;
+
+	/* Only with an MVCC snapshot does the heap code list a page's tuples. */
+	if (table == NULL || table->rd_tableam != GetHeapamTableAmRoutine() ||
+		!IsMVCCSnapshot(node->state->es_snapshot) || node->state->es_epq_active != NULL ||
+		!deformer_supports(RelationGetDescr(table)) ||
+		!tuple_view_supports((Node *) node->plan->qual))
+		return false;
+	foreach(cell, columns)
+	{
+		Expr *expr =
+			lfirst_int(cell) == LOCATOR_COLUMN ? NULL : output_expr(node, lfirst_int(cell));
+
+		if (expr != NULL && !is_address(expr) && !tuple_view_supports((Node *) expr))
+			return false;
+	}
+
+	/* We compute the outputs of some rows twice, and of others not at all. */
+	return !contain_volatile_functions((Node *) node->plan->targetlist) &&
+		   !contain_subplans((Node *) node->plan->targetlist);
+}
+
+static void
+add_column(PageScan *scan, int output, BatchColumn *column, bool early)
+{
+	PlanState *node = &scan->node->ps;
+	Expr *expr = output == LOCATOR_COLUMN ? NULL : output_expr(node, output);
+
+	if (expr == NULL || is_address(expr))
+	{
+		Address *address = palloc(sizeof(Address));
+
+		address->attno = InvalidAttrNumber;
+		if (expr != NULL)
+			address->attno = ((Var *) expr)->varattno;
+		address->column = column;
+		scan->addresses = lappend(scan->addresses, address);
+		early = true;
+	}
+	else if (!IsA(expr, Var) ||
+			 !deformer_add(early ? scan->early : scan->late, ((Var *) expr)->varattno, column))
 	{
 		Computed *computed = palloc(sizeof(Computed));
 
 		computed->expression = ExecInitExprWithParams(expr, node->state->es_param_list_info);
 		computed->column = column;
-		computed->type = TupleDescAttr(ExecGetResultType(node), index);
+		computed->type = TupleDescAttr(ExecGetResultType(node), output);
 		scan->computed = lappend(scan->computed, computed);
 		early = true;
 	}
@@ -103,60 +148,62 @@ add_column(PageScan *scan, Expr *expr, int index, bool early)
 }
 
 PageScan *
-page_scan_create(PlanState *node, Batch *batch, const Bitmapset *early)
+page_scan_create(PlanState *node, const List *columns, const Bitmapset *early, Batch *batch,
+				 uint16 tag)
 {
-	PageScan *scan;
+	PageScan *scan = palloc0(sizeof(PageScan));
+	List *computed_exprs = NIL;
 	ListCell *cell;
 
-	if (!can_stand_in(node))
-		return NULL;
-	scan = palloc0(sizeof(PageScan));
 	scan->node = (ScanState *) node;
+	scan->tag = (uint64) tag << LOCATOR_TAG_SHIFT;
 	scan->batch = batch;
 	scan->early = deformer_create(RelationGetDescr(scan->node->ss_currentRelation));
 	scan->late = deformer_create(RelationGetDescr(scan->node->ss_currentRelation));
-	foreach(cell, node->plan->targetlist)
+	foreach(cell, columns)
 	{
-		int index = foreach_current_index(cell);
+		int position = foreach_current_index(cell);
 
-		add_column(scan, lfirst_node(TargetEntry, cell)->expr, index, bms_is_member(index, early));
+		add_column(scan, lfirst_int(cell), &batch->columns[position],
+				   bms_is_member(position, early));
+	}
+	foreach(cell, scan->computed)
+		computed_exprs = lappend(computed_exprs, ((Computed *) lfirst(cell))->expression->expr);
+	if (computed_exprs != NIL)
+		scan->computed_view = tuple_view_create(scan->node, (Node *) computed_exprs);
+	if (node->plan->qual != NIL)
+	{
+		scan->filter = ExecInitQual(node->plan->qual, NULL);
+		scan->filter_view = tuple_view_create(scan->node, (Node *) node->plan->qual);
 	}
 	return scan;
 }
 
-/* Makes a tuple of the page the one that the node's expressions see. */
-static ExprContext *
-present_tuple(PageScan *scan, int position)
-{
-	HeapScanDesc heap = heap_scan(scan);
-	ExprContext *econtext = scan->node->ps.ps_ExprContext;
-	OffsetNumber offset = scan->offsets[position];
-
-	scan->in_slot.t_data = scan->tuples[position];
-	scan->in_slot.t_len = ItemIdGetLength(PageGetItemId(BufferGetPage(heap->rs_cbuf), offset));
-	scan->in_slot.t_tableOid = heap->rs_ctup.t_tableOid;
-	ItemPointerSet(&scan->in_slot.t_self, heap->rs_cblock, offset);
-	econtext->ecxt_scantuple =
-		ExecStoreBufferHeapTuple(&scan->in_slot, scan->node->ss_ScanTupleSlot, heap->rs_cbuf);
-	ResetExprContext(econtext);
-	return econtext;
-}
-
-/* The first row has passed already. */
+/* Leaves the page's first few rows alone, which have passed already. */
 static void
-apply_filter(PageScan *scan)
+apply_filter(PageScan *scan, int passed)
 {
-	int passed = 1;
+	MemoryContext caller =
+		MemoryContextSwitchTo(scan->filter_view->econtext->ecxt_per_tuple_memory);
 
-	for (int i = 1; i < scan->count; i++)
+	for (int first = passed; first < scan->count; first += BATCH_ROWS)
 	{
-		bool passes = ExecQual(scan->node->ps.qual, present_tuple(scan, i));
+		int count = Min(scan->count - first, BATCH_ROWS);
 
-		CHECK_FOR_INTERRUPTS();
-		scan->tuples[passed] = scan->tuples[i];
-		scan->offsets[passed] = scan->offsets[i];
-		passed += passes;
+		deformer_run(scan->filter_view->deformer, &scan->tuples[first], count);
+		for (int i = 0; i < count; i++)
+		{
+			bool isnull;
+			Datum passes =
+				ExecEvalExpr(scan->filter, tuple_view_row(scan->filter_view, i), &isnull);
+
+			CHECK_FOR_INTERRUPTS();
+			scan->tuples[passed] = scan->tuples[first + i];
+			scan->offsets[passed] = scan->offsets[first + i];
+			passed += DatumGetBool(passes);
+		}
 	}
+	MemoryContextSwitchTo(caller);
 	InstrCountFiltered1(scan->node, scan->count - passed);
 	scan->count = passed;
 }
@@ -196,16 +243,16 @@ prefetch_some(PageScan *scan)
 	scan->prefetch = line;
 }
 
-int
-page_scan_take_page(PageScan *scan)
+/* Takes the heap scan's current tuple and the rest of its page. */
+static void
+take_page(PageScan *scan, int passed)
 {
-	HeapScanDesc heap = heap_scan(scan);
+	HeapScanDesc heap = scan->heap;
 	Relation table = scan->node->ss_currentRelation;
 	Page page = BufferGetPage(heap->rs_cbuf);
 	const OffsetNumber *visible = &heap->rs_vistuples[heap->rs_cindex];
-	int count = heap->rs_ntuples - heap->rs_cindex;
+	int count = (int) (heap->rs_ntuples - heap->rs_cindex);
 
-	prefetch_some(scan);
 	for (int i = 0; i < count; i++)
 	{
 		HeapTupleHeader tuple =
@@ -217,29 +264,35 @@ page_scan_take_page(PageScan *scan)
 	memcpy(scan->offsets, visible, count * sizeof(OffsetNumber));
 	scan->count = count;
 	scan->next = 0;
-
 	heap->rs_cindex = heap->rs_ntuples - 1;
-
-	choose_page_to_prefetch(scan, heap->rs_cbuf);
-
 	if (pgstat_should_count_relation(table))
 		tuples_returned_count(table) += count - 1;
-	if (scan->node->ps.qual != NULL)
-		apply_filter(scan);
-	return scan->count - 1;
+
+	choose_page_to_prefetch(scan, heap->rs_cbuf);
+	prefetch_some(scan);
+	if (scan->filter != NULL)
+		apply_filter(scan, passed);
+}
+
+void
+page_scan_take_over(PageScan *scan)
+{
+	scan->heap = (HeapScanDesc) scan->node->ss_currentScanDesc;
+	take_page(scan, 1);
 }
 
 /* Fills the computed columns of up to count rows, and returns for how many it did. */
 static int
-compute_columns(PageScan *scan, int count, MemoryContext context)
+fill_computed(PageScan *scan, int count, MemoryContext context)
 {
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Size bytes = 0;
 	int row;
 
+	deformer_run(scan->computed_view->deformer, &scan->tuples[scan->first], count);
 	for (row = 0; row < count && bytes < BATCH_COPIED_BYTES; row++)
 	{
-		ExprContext *econtext = present_tuple(scan, scan->first + row);
+		ExprContext *econtext = tuple_view_row(scan->computed_view, row);
 		ListCell *cell;
 
 		CHECK_FOR_INTERRUPTS();
@@ -256,17 +309,48 @@ compute_columns(PageScan *scan, int count, MemoryContext context)
 	return row;
 }
 
+static void
+fill_address(PageScan *scan, const Address *address, int count)
+{
+	const OffsetNumber *offsets = &scan->offsets[scan->first];
+	const BlockNumber block = scan->heap->rs_cblock;
+	Datum *values = address->column->values;
+
+	memset(address->column->isnull, false, count);
+	for (int i = 0; i < count; i++)
+	{
+		if (address->attno == SelfItemPointerAttributeNumber)
+		{
+			ItemPointerSet(&scan->ctids[i], block, offsets[i]);
+			values[i] = PointerGetDatum(&scan->ctids[i]);
+		}
+		else if (address->attno == TableOidAttributeNumber)
+			values[i] = ObjectIdGetDatum(RelationGetRelid(scan->node->ss_currentRelation));
+		else
+			values[i] = UInt64GetDatum(scan->tag | (uint64) block << 16 | offsets[i]);
+	}
+}
+
 bool
 page_scan_fill(PageScan *scan, MemoryContext context)
 {
-	int count = Min(scan->count - scan->next, BATCH_ROWS);
+	ListCell *cell;
+	int count;
 
-	prefetch_some(scan);
-	if (count == 0)
-		return false;
+	while (scan->next == scan->count)
+	{
+		CHECK_FOR_INTERRUPTS();
+		prefetch_some(scan);
+		if (heap_getnext(&scan->heap->rs_base, ForwardScanDirection) == NULL)
+			return false;
+		take_page(scan, 0);
+	}
 	scan->first = scan->next;
+	count = Min(scan->count - scan->first, BATCH_ROWS);
 	if (scan->computed != NIL)
-		count = compute_columns(scan, count, context);
+		count = fill_computed(scan, count, context);
+	foreach(cell, scan->addresses)
+		fill_address(scan, lfirst(cell), count);
 	deformer_run(scan->early, &scan->tuples[scan->first], count);
 	prefetch_some(scan);
 	scan->next += count;
@@ -285,4 +369,23 @@ page_scan_keep(PageScan *scan, const Selection *selection)
 	for (int i = 0; i < selection->count; i++)
 		tuples[i] = scan->tuples[scan->first + selection->rows[i]];
 	deformer_run(scan->late, tuples, selection->count);
+}
+
+/* A row version that our snapshot sees stays where it is for as long as the snapshot lasts. */
+TupleTableSlot *
+page_scan_fetch(PageScan *scan, uint64 locator)
+{
+	ScanState *node = scan->node;
+	ItemPointerData tid;
+
+	ItemPointerSet(&tid, (BlockNumber) (locator >> 16), (OffsetNumber) locator);
+	if (!table_tuple_fetch_row_version(node->ss_currentRelation, &tid, node->ps.state->es_snapshot,
+									   node->ss_ScanTupleSlot))
+		elog(ERROR, "could not fetch a row of \"%s\" again",
+			 RelationGetRelationName(node->ss_currentRelation));
+	if (node->ps.ps_ProjInfo == NULL)
+		return node->ss_ScanTupleSlot;
+	ResetExprContext(node->ps.ps_ExprContext);
+	node->ps.ps_ExprContext->ecxt_scantuple = node->ss_ScanTupleSlot;
+	return ExecProject(node->ps.ps_ProjInfo);
 }

@@ -11,23 +11,32 @@
 
 typedef struct PageScan PageScan;
 
-/*
- * node has just returned a row.  Returns NULL unless it is a scan that we can
- * stand in for.  Columns in early are filled for every row, the others perhaps
- * only by page_scan_keep().
- */
-extern PageScan *page_scan_create(PlanState *node, Batch *batch, const Bitmapset *early);
+/* In place of an output column: an int8 from which page_scan_fetch() finds the row again. */
+#define LOCATOR_COLUMN (-1)
+
+/* The bits of a locator above these are the caller's tag.  Locators sort in page order. */
+#define LOCATOR_TAG_SHIFT 48
+
+/* Can we stand in for a node, if these of its output columns, from 0, are wanted? */
+extern bool page_scan_supports(PlanState *node, const List *columns);
 
 /*
- * Takes over the row that the node has just returned, and the rest of its page.
- * Returns the number of rows that the node has thus been spared returning.
+ * The batch has a column for each element of columns.  Those whose positions are
+ * in early are filled for every row, the others perhaps only by page_scan_keep().
  */
-extern int page_scan_take_page(PageScan *scan);
+extern PageScan *page_scan_create(PlanState *node, const List *columns, const Bitmapset *early,
+								  Batch *batch, uint16 tag);
 
-/* Fills the batch from the page, if it has rows left.  Computed values go in context. */
+/* Takes over the scan, from the row that the node has just returned. */
+extern void page_scan_take_over(PageScan *scan);
+
+/* Computed values go in context.  After false, the node must be rescanned before it runs again. */
 extern bool page_scan_fill(PageScan *scan, MemoryContext context);
 
 /* Reduces the batch to some rows, and fills their remaining columns. */
 extern void page_scan_keep(PageScan *scan, const Selection *selection);
+
+/* Gives a row as the node would have. */
+extern TupleTableSlot *page_scan_fetch(PageScan *scan, uint64 locator);
 
 #endif /* TOPN_PAGE_SCAN_H */

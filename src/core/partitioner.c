@@ -16,6 +16,9 @@
 /* With its sort items, a partition of this size stays in a second-level cache. */
 #define PARTITION_BYTES (512.0 * 1024)
 
+/* The open chunks are written to all the time, so together they should stay in a cache too. */
+#define OPEN_CHUNK_BYTES ((Size) 8 * 1024 * 1024)
+
 /* Even a small estimate gets this many, in case it is far too small. */
 #define MIN_PARTITIONS 32
 
@@ -66,7 +69,8 @@ partitioner_create(const RowLayout *layout, const RowKeys *keys, int count, Size
 	partitioner->context = CurrentMemoryContext;
 	partitioner->file = file;
 	partitioner->count = count;
-	partitioner->chunk_size = Min(pg_prevpower2_size_t(memory / count), MAX_CHUNK_SIZE / 2);
+	partitioner->chunk_size =
+		Min(pg_prevpower2_size_t(Min(memory, OPEN_CHUNK_BYTES) / count), MAX_CHUNK_SIZE);
 	partitioner->keepable = all_to_file ? 0 : memory - count * partitioner->chunk_size;
 	return partitioner;
 }

@@ -43,6 +43,9 @@ typedef struct GroupEntry
 /* The order word of every row, when there are no order keys. */
 #define UNORDERED 1
 
+/* With more groups than this, their rows are unlikely to be in the cache. */
+#define CACHED_GROUPS 2048
+
 #define PREFETCH_DISTANCE 16
 
 struct Pruner
@@ -157,6 +160,20 @@ words_are_exact(const RowKeys *keys, const uint64 *words, int count)
 	return true;
 }
 
+/* These rows are about to be compared or replaced. */
+static void
+prefetch_worst_rows(const GroupEntry *const *groups, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (groups[i] != NULL)
+		{
+			const char *row = heap_worst(groups[i]->heap)->row;
+
+			__builtin_prefetch(row);
+			__builtin_prefetch(row + 48);
+		}
+}
+
 /* The first stage.  Reduces the words to those of the candidates. */
 static void
 find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 *order_words,
@@ -169,6 +186,7 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 	const bool exact = words_are_exact(pruner->keys, group_words, count);
 	bool loses[BATCH_ROWS];
 	int undecided[BATCH_ROWS];
+	const GroupEntry *groups[BATCH_ROWS];
 	int nundecided = 0;
 	int found = 0;
 
@@ -185,19 +203,16 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 		nundecided += !(loses[i] & exact);
 	}
 	for (int u = 0; u < nundecided; u++)
+		groups[u] = groups_lookup(table, group_words[undecided[u]]);
+	if (table->members > CACHED_GROUPS)
+		prefetch_worst_rows(groups, nundecided);
+	for (int u = 0; u < nundecided; u++)
 	{
 		int i = undecided[u];
-		GroupEntry *group = groups_lookup(table, group_words[i]);
 
-		if (group != NULL)
-		{
-			if (order_words[i] > group->cutoff && is_member(pruner->keys, batch, i, group))
-				continue;
-
-			/* The heap's first row was allocated right after it. */
-			__builtin_prefetch(group->heap);
-			__builtin_prefetch((char *) group->heap + 64);
-		}
+		if (groups[u] != NULL && order_words[i] > groups[u]->cutoff &&
+			is_member(pruner->keys, batch, i, groups[u]))
+			continue;
 		group_words[found] = group_words[i];
 		order_words[found] = order_words[i];
 		candidates->rows[found++] = i;
@@ -315,6 +330,14 @@ pruner_drain(Pruner *pruner)
 		/* Empty buckets are all zero, and prefetching NULL is harmless. */
 		__builtin_prefetch(
 			table->data[(pruner->bucket + PREFETCH_DISTANCE) & table->sizemask].heap);
+		if (pruner->item == 0)
+		{
+			const GroupEntry *soon =
+				&table->data[(pruner->bucket + PREFETCH_DISTANCE / 2) & table->sizemask];
+
+			if (soon->heap != NULL)
+				prefetch_worst_rows(&soon, 1);
+		}
 		if (group->heap != NULL && pruner->item < group->heap->count)
 			return group->heap->items[pruner->item++].row;
 	}

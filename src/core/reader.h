@@ -9,20 +9,28 @@
 #ifndef TOPN_READER_H
 #define TOPN_READER_H
 
-#include "nodes/execnodes.h"
-
-#include "core/batch.h"
+#include "core/page_scan.h"
 
 typedef struct Reader Reader;
 
-/* early holds the columns, from 0, that the caller needs of every row. */
-extern Reader *reader_create(PlanState *input, const Bitmapset *early);
+/* Can a reader give locators beside these columns?  Only if every row comes from a heap page. */
+extern bool reader_can_locate(PlanState *input, const List *columns);
+
+/* The columns of a batch: the input's, from 0, or LOCATOR_COLUMN. */
+extern List *reader_all_columns(PlanState *input);
+extern TupleDesc reader_describe(PlanState *input, const List *columns);
+
+/* early holds the positions in the batch that the caller needs of every row. */
+extern Reader *reader_create(PlanState *input, const List *columns, const Bitmapset *early);
 
 /* Returns a batch with at least its early columns, or NULL from the end of the input on. */
 extern Batch *reader_next(Reader *reader);
 
 /* Reduces the batch to some rows, with all their columns.  Once a batch at most. */
 extern void reader_keep(Reader *reader, const Selection *selection);
+
+/* Gives the whole row that had a locator, valid until the next call or batch. */
+extern TupleTableSlot *reader_fetch(Reader *reader, uint64 locator);
 
 /* To be called when the input is rescanned. */
 extern void reader_reset(Reader *reader);

@@ -10,6 +10,10 @@
  * - When memory is full, we emit what we hold and start a new round.
  * - After a round that dropped little, we pass rows on untouched for a while,
  *   longer each time.  A wrong estimate thus costs one short round.
+ *
+ * Copying wide rows is costly, above all when they arrive worst first and each
+ * displaces another.  Of such rows we hold only the keys and a locator, and
+ * fetch the survivors again, in page order so that no page is read twice more.
  */
 #include "postgres.h"
 
@@ -35,6 +39,9 @@
 #define FIRST_BYPASS_FACTOR 16
 #define MAX_BYPASS_FACTOR 1024
 
+/* Among the columns held, if there is a locator. */
+#define LOCATOR_POSITION 0
+
 typedef enum Phase
 {
 	PHASE_READING,
@@ -59,18 +66,45 @@ typedef struct GroupLimit
 	Batch *batch;
 	Selection passing;
 	int next_passing;
+
+	/* With locators: those of the rows to emit */
+	bool locates;
+	uint64 *locators;
+	int64 nlocators;
+	int64 next_locator;
 } GroupLimit;
+
+#define ST_SORT sort_locators
+#define ST_ELEMENT_TYPE uint64
+#define ST_COMPARE(a, b) key_compare_words(*(a), *(b))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+static void
+prepare(GroupLimit *state)
+{
+	JobNode *node = &state->node;
+	PlanState *input = outerPlanState(node);
+	List *columns = list_make1_int(LOCATOR_COLUMN);
+	ListCell *cell;
+
+	foreach(cell, list_concat_copy(node->job.group_keys, node->job.order_keys))
+		columns = list_append_unique_int(
+			columns, (int) lfirst_node(SortGroupClause, cell)->tleSortGroupRef - 1);
+	state->locates = node->job.refetches && reader_can_locate(input, columns);
+	node_prepare(node, state->locates ? columns : reader_all_columns(input), KEYS_PRUNE);
+	state->reader = reader_create(input, node->columns, pruner_early_columns(&node->keys));
+	state->scan_context =
+		AllocSetContextCreate(CurrentMemoryContext, "GroupLimit", ALLOCSET_SMALL_SIZES);
+}
 
 static void
 start(GroupLimit *state)
 {
-	if (node_start(&state->node, KEYS_PRUNE))
-	{
-		state->reader =
-			reader_create(outerPlanState(state), pruner_early_columns(&state->node.keys));
-		state->scan_context =
-			AllocSetContextCreate(CurrentMemoryContext, "GroupLimit", ALLOCSET_SMALL_SIZES);
-	}
+	if (node_start(&state->node))
+		prepare(state);
 	MemoryContextReset(state->scan_context);
 	reader_reset(state->reader);
 	state->pruner = NULL;
@@ -94,6 +128,22 @@ create_pruner(GroupLimit *state)
 }
 
 static void
+collect_locators(GroupLimit *state, int64 count)
+{
+	const Field field = state->node.layout->fields[LOCATOR_POSITION];
+	const Row *row;
+
+	state->locators = MemoryContextAllocHuge(state->scan_context, count * sizeof(uint64));
+	state->nlocators = state->next_locator = 0;
+	while ((row = pruner_drain(state->pruner)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		state->locators[state->nlocators++] = DatumGetUInt64(row_value(row, field));
+	}
+	sort_locators(state->locators, state->nlocators);
+}
+
+static void
 end_round(GroupLimit *state, Phase next)
 {
 	NodeStats *stats = &state->node.stats;
@@ -110,6 +160,8 @@ end_round(GroupLimit *state, Phase next)
 	}
 	state->round_rows = 0;
 	state->phase = next;
+	if (state->locates)
+		collect_locators(state, held.rows);
 }
 
 static bool
@@ -162,6 +214,46 @@ read_batch(GroupLimit *state)
 	}
 }
 
+static void
+load_passing_row(GroupLimit *state, TupleTableSlot *slot)
+{
+	const BatchColumn *columns = state->batch->columns;
+	int index = state->passing.rows[state->next_passing++];
+
+	if (state->locates)
+		node_take_row(
+			&state->node,
+			reader_fetch(state->reader, DatumGetUInt64(columns[LOCATOR_POSITION].values[index])));
+	else
+		for (int i = 0; i < state->node.layout->nfields; i++)
+		{
+			slot->tts_values[i] = columns[i].values[index];
+			slot->tts_isnull[i] = columns[i].isnull[index];
+		}
+}
+
+/* Returns false after the last row of the round. */
+static bool
+load_held_row(GroupLimit *state, TupleTableSlot *slot)
+{
+	if (!state->locates)
+	{
+		const Row *row = pruner_drain(state->pruner);
+
+		if (row != NULL)
+			row_load(state->node.layout, row, slot->tts_values, slot->tts_isnull);
+		return row != NULL;
+	}
+	if (state->next_locator == state->nlocators)
+	{
+		pfree(state->locators);
+		return false;
+	}
+	node_take_row(&state->node,
+				  reader_fetch(state->reader, state->locators[state->next_locator++]));
+	return true;
+}
+
 static TupleTableSlot *
 group_limit_exec(CustomScanState *css)
 {
@@ -173,32 +265,19 @@ group_limit_exec(CustomScanState *css)
 	while (state->phase != PHASE_DONE)
 	{
 		TupleTableSlot *slot = node_next_slot(node);
-		const Row *row;
 
 		CHECK_FOR_INTERRUPTS();
 		if (state->next_passing < state->passing.count)
 		{
-			int index = state->passing.rows[state->next_passing++];
-
-			for (int i = 0; i < node->layout->nfields; i++)
-			{
-				slot->tts_values[i] = state->batch->columns[i].values[index];
-				slot->tts_isnull[i] = state->batch->columns[i].isnull[index];
-			}
+			load_passing_row(state, slot);
 			return node_project(node);
 		}
 		if (state->phase == PHASE_READING)
-		{
 			read_batch(state);
-			continue;
-		}
-		row = pruner_drain(state->pruner);
-		if (row != NULL)
-		{
-			row_load(node->layout, row, slot->tts_values, slot->tts_isnull);
+		else if (load_held_row(state, slot))
 			return node_project(node);
-		}
-		state->phase = state->phase == PHASE_DRAINING ? PHASE_READING : PHASE_DONE;
+		else
+			state->phase = state->phase == PHASE_DRAINING ? PHASE_READING : PHASE_DONE;
 	}
 	return NULL;
 }

@@ -3,8 +3,8 @@
  *		GroupSkip reads the best N of each group from a B-tree, and jumps to the next.
  *
  * The input is an index scan whose leading columns are the group keys, and
- * whose direction gives the order keys best first.  Like GroupLimit we emit a
- * superset, with the groups in whatever order the index has them.
+ * whose direction gives the order keys best first.  Like GroupLimit we may emit
+ * a superset.  The rows come in the order of the scan.
  *
  * To leave a group we restart the scan on a narrower range.  With group keys
  * (a, b) and NULLs last, the entries after the group (1, 2) lie in the ranges
@@ -207,8 +207,9 @@ start(GroupSkip *state)
 {
 	JobNode *node = &state->node;
 
-	if (node_start(node, KEYS_COMPARE))
+	if (node_start(node))
 	{
+		node_prepare(node, reader_all_columns(outerPlanState(node)), KEYS_COMPARE);
 		state->nlevels = node->keys.ngroup + node->job.nulls_misplaced;
 		state->control = index_control_create(outerPlanState(node), state->nlevels);
 		state->peeks = needs_peeking(state);
@@ -320,16 +321,12 @@ group_skip_exec(CustomScanState *css)
 			continue;
 		}
 
-		slot_getallattrs(input);
+		node_take_row(node, input);
 		caller = MemoryContextSwitchTo(css->ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
-		admitted = admit(state, input);
+		admitted = admit(state, slot);
 		MemoryContextSwitchTo(caller);
 		if (admitted)
-		{
-			memcpy(slot->tts_values, input->tts_values, node->layout->nfields * sizeof(Datum));
-			memcpy(slot->tts_isnull, input->tts_isnull, node->layout->nfields * sizeof(bool));
 			return node_project(node);
-		}
 		node->stats.dropped++;
 	}
 }

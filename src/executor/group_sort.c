@@ -17,7 +17,7 @@
 #include "miscadmin.h"
 
 #include "core/exchange.h"
-#include "core/reader.h"
+
 #include "executor/calls.h"
 
 typedef struct GroupSort
@@ -145,10 +145,11 @@ start(GroupSort *state)
 {
 	JobNode *node = &state->node;
 
-	if (node_start(node, KEYS_SORT))
+	if (node_start(node))
 	{
-		state->reader =
-			reader_create(outerPlanState(node), bms_add_range(NULL, 0, node->layout->nfields - 1));
+		node_prepare(node, reader_all_columns(outerPlanState(node)), KEYS_SORT);
+		state->reader = reader_create(outerPlanState(node), node->columns,
+									  bms_add_range(NULL, 0, node->layout->nfields - 1));
 		state->calls = calls_create(node);
 		state->input_context =
 			AllocSetContextCreate(CurrentMemoryContext, "GroupSort", ALLOCSET_DEFAULT_SIZES);

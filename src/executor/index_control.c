@@ -180,12 +180,15 @@ compare_elements(const void *a, const void *b, void *key)
 	return key_compare(key, *(const Datum *) a, false, *(const Datum *) b, false);
 }
 
-/* Lists the distinct elements of an array key. */
+/* Lists the distinct elements of an array key, in the order of the scan. */
 static void
 list_elements(IndexControl *control, const ScanKeyData *array_key)
 {
 	Oid type = array_key->sk_subtype;
-	Oid family = control->index->rd_opfamily[array_key->sk_attno - 1];
+	int column = array_key->sk_attno - 1;
+	Oid family = control->index->rd_opfamily[column];
+	int16 strategy = has_option(control, column, INDOPTION_DESC) ? BTGreaterStrategyNumber
+																 : BTLessStrategyNumber;
 	ArrayType *array = DatumGetArrayTypeP(array_key->sk_argument);
 	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
 	Key order;
@@ -197,7 +200,7 @@ list_elements(IndexControl *control, const ScanKeyData *array_key)
 		if (!isnull)
 			control->elements[control->nelements++] = element;
 
-	key_init_order(&order, get_opfamily_member(family, type, type, BTLessStrategyNumber),
+	key_init_order(&order, get_opfamily_member(family, type, type, strategy),
 				   array_key->sk_collation, false);
 	qsort_arg(control->elements, control->nelements, sizeof(Datum), compare_elements, &order);
 	control->nelements = (int) qunique_arg(control->elements, control->nelements, sizeof(Datum),

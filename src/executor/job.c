@@ -23,6 +23,7 @@ enum
 	PRIVATE_ORDER_KEYS,
 	PRIVATE_RANKING,
 	PRIVATE_BOUND,
+	PRIVATE_REFETCHES,
 	PRIVATE_HASHED,
 	PRIVATE_CALL_KINDS,
 	PRIVATE_NULLS_MISPLACED,
@@ -79,6 +80,7 @@ job_to_plan(const Job *job, const CustomScanMethods *methods, Plan *input, List 
 	private[PRIVATE_ORDER_KEYS] = job->order_keys;
 	private[PRIVATE_RANKING] = makeInteger(job->ranking);
 	private[PRIVATE_BOUND] = job->bound;
+	private[PRIVATE_REFETCHES] = makeBoolean(job->refetches);
 	private[PRIVATE_HASHED] = makeBoolean(job->hashed);
 	private[PRIVATE_CALL_KINDS] = job->call_kinds;
 	private[PRIVATE_NULLS_MISPLACED] = makeBoolean(job->nulls_misplaced);
@@ -121,6 +123,7 @@ job_from_plan(CustomScan *plan)
 		.order_keys = list_nth(private, PRIVATE_ORDER_KEYS),
 		.ranking = intVal(list_nth(private, PRIVATE_RANKING)),
 		.bound = list_nth(private, PRIVATE_BOUND),
+		.refetches = boolVal(list_nth(private, PRIVATE_REFETCHES)),
 		.hashed = boolVal(list_nth(private, PRIVATE_HASHED)),
 		.calls = linitial(plan->custom_exprs),
 		.call_kinds = list_nth(private, PRIVATE_CALL_KINDS),

@@ -52,6 +52,9 @@ typedef struct Job
 	Ranking ranking;
 	List *bound;
 
+	/* GroupLimit: hold only the keys and the place of a row, if the input allows that. */
+	bool refetches;
+
 	/* GroupSort: may the groups come in any order? */
 	bool hashed;
 

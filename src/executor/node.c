@@ -31,14 +31,16 @@ node_end(CustomScanState *css)
 }
 
 static void
-add_key(JobNode *node, SortGroupClause *clause, KeyUse use, bool is_group_key)
+add_key(JobNode *node, TupleDesc desc, SortGroupClause *clause, KeyUse use, bool is_group_key)
 {
 	RowKey *key = &node->keys.keys[node->keys.count++];
 	Form_pg_attribute type;
 
-	key->column = (int) clause->tleSortGroupRef - 1;
+	key->column = 0;
+	while (list_nth_int(node->columns, key->column) != (int) clause->tleSortGroupRef - 1)
+		key->column++;
 	key->field = node->layout->fields[key->column];
-	type = TupleDescAttr(ExecGetResultType(outerPlanState(node)), key->column);
+	type = TupleDescAttr(desc, key->column);
 
 	if (is_group_key && use == KEYS_PRUNE)
 		key_init_image(&key->key, type->attlen, type->attbyval);
@@ -53,26 +55,29 @@ add_key(JobNode *node, SortGroupClause *clause, KeyUse use, bool is_group_key)
 	}
 }
 
-/* The keys wait until now, so that a node that never runs costs nothing and raises nothing. */
-bool
-node_start(JobNode *node, KeyUse use)
+void
+node_prepare(JobNode *node, List *columns, KeyUse use)
 {
-	List *clauses;
+	TupleDesc desc = reader_describe(outerPlanState(node), columns);
+	List *clauses = list_concat_copy(node->job.group_keys, node->job.order_keys);
 	ListCell *cell;
 
-	node->started = true;
-	node->bound = 0;
-	node->stats.loops++;
-	if (node->layout != NULL)
-		return false;
-
-	clauses = list_concat_copy(node->job.group_keys, node->job.order_keys);
-	node->layout = row_layout_create(ExecGetResultType(outerPlanState(node)));
+	node->columns = columns;
+	node->layout = row_layout_create(desc);
 	node->keys.ngroup = list_length(node->job.group_keys);
 	node->keys.keys = palloc(list_length(clauses) * sizeof(RowKey));
 	foreach(cell, clauses)
-		add_key(node, lfirst(cell), use, foreach_current_index(cell) < node->keys.ngroup);
-	return true;
+		add_key(node, desc, lfirst(cell), use, foreach_current_index(cell) < node->keys.ngroup);
+}
+
+/* Preparing waits until now, so that a node that never runs costs nothing and raises nothing. */
+bool
+node_start(JobNode *node)
+{
+	node->started = true;
+	node->bound = 0;
+	node->stats.loops++;
+	return node->layout == NULL;
 }
 
 void

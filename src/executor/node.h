@@ -8,6 +8,7 @@
 #include "access/parallel.h"
 #include "executor/executor.h"
 
+#include "core/reader.h"
 #include "core/row_keys.h"
 #include "core/usage.h"
 #include "executor/job.h"
@@ -32,6 +33,7 @@ typedef struct JobNode
 {
 	CustomScanState css;
 	Job job;
+	List *columns; /* the input columns, from 0, that the node holds of a row */
 	RowLayout *layout;
 	RowKeys keys;
 	bool started; /* false again after a rescan */
@@ -54,8 +56,11 @@ extern Node *node_create(CustomScan *plan, Size size, const CustomExecMethods *m
 extern void node_begin(CustomScanState *css, EState *estate, int eflags);
 extern void node_end(CustomScanState *css);
 
-/* Marks the node as running.  The first time, sets up the layout and the keys, and returns true. */
-extern bool node_start(JobNode *node, KeyUse use);
+/* Sets up the layout and the keys, for rows of some columns that include the keys. */
+extern void node_prepare(JobNode *node, List *columns, KeyUse use);
+
+/* Marks the node as running.  Returns true if it has yet to be prepared. */
+extern bool node_start(JobNode *node);
 
 /* Rescans the input, unless it is due to rescan itself. */
 extern void node_rescan_input(JobNode *node);
@@ -96,6 +101,18 @@ node_next_slot(JobNode *node)
 	if (unlikely(slot->tts_flags & (TTS_FLAG_EMPTY | TTS_FLAG_SHOULDFREE)))
 		ExecStoreAllNullTuple(slot);
 	return slot;
+}
+
+/* Puts a row of the input in the scan slot. */
+static inline void
+node_take_row(JobNode *node, TupleTableSlot *input)
+{
+	TupleTableSlot *slot = node->css.ss.ss_ScanTupleSlot;
+	int count = slot->tts_tupleDescriptor->natts;
+
+	slot_getallattrs(input);
+	memcpy(slot->tts_values, input->tts_values, count * sizeof(Datum));
+	memcpy(slot->tts_isnull, input->tts_isnull, count * sizeof(bool));
 }
 
 static inline TupleTableSlot *

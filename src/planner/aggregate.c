@@ -194,7 +194,7 @@ create_aggregation_path(const Task *task, Path *input)
 	get_agg_clause_costs(root, AGGSPLIT_SIMPLE, &costs);
 	return (Path *) create_agg_path(root, task->rel, input, task->rel->reltarget, strategy,
 									AGGSPLIT_SIMPLE, clauses, (List *) root->parse->havingQual,
-									&costs, task->job.groups);
+									&costs, task->groups);
 }
 
 void

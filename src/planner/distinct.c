@@ -13,55 +13,70 @@
 #include "planner/paths.h"
 
 static Path *
-create_first_rows_path(const Task *task, Path *input, bool hashed)
+create_first_rows_path(const Task *task, Path *input, bool hashed, List *pathkeys)
 {
 	Job job = task->job;
 	Path *path;
 
 	job.hashed = hashed;
 	path = create_group_sort_path(task, &job, input, input->pathtarget, NIL);
-	path->rows = clamp_row_est(task->job.groups / parallel_divisor(path));
+	path->pathkeys = hashed ? NIL : pathkeys;
+	return path;
+}
+
+/* What the outer plan is told must not rest on the job's hopes. */
+static Path *
+with_stock_estimate(const Task *task, Path *path)
+{
+	path->rows = clamp_row_est(task->groups / parallel_divisor(path));
 	return path;
 }
 
 static void
-offer_group_sorts(Task *task, List *pathkeys)
+offer_group_sorts(Task *task, List *inputs, List *pathkeys)
 {
 	const Query *parse = task->root->parse;
 	Path *best_partial = NULL;
 	ListCell *cell;
 
-	foreach(cell, list_concat(task_plain_inputs(task), task_pruned_inputs(task)))
+	foreach(cell, inputs)
 	{
 		Path *input = lfirst(cell);
-		Path *hashed = create_first_rows_path(task, input, true);
-		Path *sorted = create_first_rows_path(task, task_gather(task, input), false);
+		Path *hashed = create_first_rows_path(task, input, true, NIL);
 
-		sorted->pathkeys = pathkeys;
-		task_offer(task, sorted);
-		if (!path_is_partial(input))
-			task_offer(task, hashed);
+		/* We sort even a few rows ourselves, since they may turn out to be many. */
+		if (parse->sortClause != NIL)
+		{
+			task_offer(task, with_stock_estimate(
+								 task, create_first_rows_path(task, task_gather(task, input), false,
+															  pathkeys)));
+			task_offer(task, with_stock_estimate(
+								 task, create_first_rows_path(task, task_gather(task, hashed),
+															  false, pathkeys)));
+		}
+		else if (!path_is_partial(input))
+			task_offer(task, with_stock_estimate(task, hashed));
 		else if (best_partial == NULL || hashed->total_cost < best_partial->total_cost)
 			best_partial = hashed;
 	}
 	if (best_partial != NULL)
-		task_offer_partial(task, best_partial, !parse->hasTargetSRFs);
+		task_offer_partial(task, with_stock_estimate(task, best_partial), !parse->hasTargetSRFs);
 }
 
 static void
-offer_stock_sorts(Task *task, List *pathkeys)
+offer_stock_sorts(Task *task, List *inputs, List *pathkeys)
 {
 	PlannerInfo *root = task->root;
 	ListCell *cell;
 
-	foreach(cell, task_pruned_inputs(task))
+	foreach(cell, inputs)
 	{
 		Path *sort = (Path *) create_sort_path(root, task->rel, task_gather(task, lfirst(cell)),
 											   pathkeys, -1);
 
 		task_offer(task, (Path *) create_upper_unique_path(root, task->rel, sort,
 														   list_length(root->distinct_pathkeys),
-														   task->job.groups));
+														   task->groups));
 	}
 }
 
@@ -73,6 +88,7 @@ plan_distinct_on(PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 						 ? root->sort_pathkeys
 						 : root->distinct_pathkeys;
 	Task task;
+	List *pruned;
 
 	if (!parse->hasDistinctOn || !grouping_is_sortable(parse->distinctClause) ||
 		!task_init(&task, root, input_rel, rel))
@@ -88,9 +104,18 @@ plan_distinct_on(PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 		pathkeys_contained_in(pathkeys, input_rel->cheapest_total_path->pathkeys);
 	task_estimate(&task);
 
+	pruned = task_pruned_inputs(&task);
+	if (task.exact_input != NULL &&
+		pathkeys_contained_in(root->sort_pathkeys, task.exact_input->pathkeys))
+	{
+		pruned = list_delete_ptr(pruned, task.exact_input);
+		task_offer(&task,
+				   with_stock_estimate(&task, (Path *) create_projection_path(
+												  root, rel, task.exact_input, task.target)));
+	}
 	if (group_sort_is_allowed())
-		offer_group_sorts(&task, pathkeys);
+		offer_group_sorts(&task, list_concat(task_plain_inputs(&task), pruned), pathkeys);
 	else if (root->distinct_pathkeys != NIL)
-		offer_stock_sorts(&task, pathkeys);
+		offer_stock_sorts(&task, pruned, pathkeys);
 	task_report(&task);
 }

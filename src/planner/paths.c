@@ -4,7 +4,7 @@
  *
  * The costs are measured times, scaled so that they compare fairly with the
  * server's costs for a sequential scan and a Sort.  On that scale
- * cpu_operator_cost is about three nanoseconds.
+ * cpu_operator_cost is about five nanoseconds.
  */
 #include "postgres.h"
 
@@ -15,16 +15,18 @@
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 
 #include "core/key.h"
 #include "planner/paths.h"
 
 /* In units of cpu_operator_cost */
-#define COST_START 400		/* setting up a node */
-#define COST_PROBE 0.5		/* GroupLimit: a row, and again for each group key */
-#define COST_ADMIT 6		/* storing a row, while the table fits the cache */
-#define COST_ADMIT_LARGE 14 /* and when it does not */
-#define COST_SORT_ROW 4		/* GroupSort: a row, apart from its keys */
+#define COST_START 400	/* setting up a node */
+#define COST_PROBE 0.5	/* GroupLimit: a row, and again for each group key */
+#define COST_ADMIT 6	/* storing a row */
+#define COST_MISS 4		/* a cache miss in the table of groups */
+#define COST_REFETCH 30 /* fetching a row again */
+#define COST_SORT_ROW 4 /* GroupSort: a row, apart from its keys */
 #define COST_SORT_KEY 1.5
 #define COST_SORT_WHOLE 3 /* a row of a sort that is not partitioned */
 #define COST_COMPARE 1.8  /* a comparison that words cannot make */
@@ -33,7 +35,13 @@
 /* Reading pages saves this part of a sequential scan's cpu_tuple_cost. */
 #define PAGE_SCAN_SAVING 0.6
 
-#define CACHE_BYTES (2.0 * 1024 * 1024)
+/* GroupLimit fetches rows again if that saves holding this many bytes of each, and few are kept. */
+#define REFETCH_WIDTH 96
+#define REFETCH_SHARE 0.25
+
+/* Between these sizes, a table goes from staying in the processor's caches to missing them. */
+#define CACHED_BYTES (1024.0 * 1024)
+#define UNCACHED_BYTES (8 * CACHED_BYTES)
 #define HELD_ROW_OVERHEAD 48
 #define HELD_GROUP_OVERHEAD 100
 #define SORTED_ROW_OVERHEAD 32
@@ -118,30 +126,67 @@ reading_cost(const Path *input)
 	return input->total_cost - saving + COST_START * cpu_operator_cost;
 }
 
+static int
+key_width(List *keys, const PathTarget *target)
+{
+	int width = 0;
+	ListCell *cell;
+
+	foreach(cell, keys)
+	{
+		Node *expr = (Node *) key_expr(lfirst(cell), target);
+
+		width += get_typavgwidth(exprType(expr), exprTypmod(expr));
+	}
+	return width;
+}
+
+static bool
+has_one_word(List *keys, const PathTarget *target)
+{
+	return list_length(keys) <= 1 && key_width(keys, target) <= (int) sizeof(uint64);
+}
+
 Path *
 create_group_limit_path(const Task *task, Path *input)
 {
-	const Job *job = &task->job;
-	Path *path =
-		&create_job_path(task->root, task->rel, &group_limit_methods, job, input, task->target)
-			 ->custom.path;
+	JobPath *job_path = create_job_path(task->root, task->rel, &group_limit_methods, &task->job,
+										input, task->target);
+	Path *path = &job_path->custom.path;
+	Job *job = &job_path->job;
 	double rows = clamp_row_est(input->rows);
+	int width = task->target->width;
+	int narrow_width = key_width(list_concat_copy(job->group_keys, job->order_keys), task->target) +
+					   (int) sizeof(uint64);
 
 	/* A worker sees the groups that have any row in its share. */
 	double groups = job->groups * (1 - pow(1 - Min(rows / job->rows, 1), job->rows / job->groups));
 	double held = Min(rows, clamp_row_est(groups * task->kept / job->groups));
-	double bytes = held * (task->target->width + HELD_ROW_OVERHEAD) + groups * HELD_GROUP_OVERHEAD;
-	double fitting = (double) get_hash_memory_limit() / bytes;
 
 	/* In random order, the k-th row of a group gets among its best N with probability N / k. */
 	double admitted = held * (1 + log(rows / held));
+	double bytes;
+	double fitting;
+	double misses;
+
+	job->refetches =
+		reads_pages(input) && width >= narrow_width + REFETCH_WIDTH && held <= rows * REFETCH_SHARE;
+	bytes = held * ((job->refetches ? narrow_width : width) + HELD_ROW_OVERHEAD) +
+			groups * HELD_GROUP_OVERHEAD;
+	fitting = (double) get_hash_memory_limit() / bytes;
+
+	/* Beyond its entry, a group has a heap and a row, which tells it apart if a word cannot. */
+	misses = (rows * (has_one_word(job->group_keys, task->target) ? 1 : 3) + admitted * 2) *
+			 Min(Max(bytes - CACHED_BYTES, 0) / (UNCACHED_BYTES - CACHED_BYTES), 1);
 
 	path->rows = fitting >= 1 ? held : clamp_row_est(Max(held, rows * (1 - fitting / 2)));
 	path->startup_cost =
 		reading_cost(input) +
 		cpu_operator_cost * (rows * COST_PROBE * (1 + list_length(job->group_keys)) +
-							 admitted * (bytes < CACHE_BYTES ? COST_ADMIT : COST_ADMIT_LARGE));
-	path->total_cost = path->startup_cost + cpu_tuple_cost * path->rows;
+							 admitted * COST_ADMIT + misses * COST_MISS);
+	path->total_cost =
+		path->startup_cost +
+		path->rows * (cpu_tuple_cost + (job->refetches ? COST_REFETCH * cpu_operator_cost : 0));
 	return path;
 }
 
@@ -194,6 +239,10 @@ create_group_sort_path(const Task *task, const Job *job, Path *input, PathTarget
 	if (target != input->pathtarget)
 		per_row += target->cost.per_tuple;
 	job_path->qual = run_condition;
+
+	/* The input may be pruned.  If that rests on a guess, be ready for all the rows. */
+	if (!task->groups_guessed)
+		job_path->job.rows = Min(job->rows, 2 * input->rows * parallel_divisor(input));
 	path->rows = input->rows;
 	if (job->bound != NIL)
 		path->rows = clamp_row_est(Min(input->rows, task->kept / parallel_divisor(input)));

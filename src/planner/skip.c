@@ -41,6 +41,7 @@ typedef struct Match
 	PathTarget *target; /* the input's columns, and then any others that the job needs */
 	Job job;
 	ScanDirection direction;
+	bool exact; /* does the node emit no more than the task's bound admits? */
 } Match;
 
 static Expr *
@@ -151,6 +152,7 @@ make_column_key(Match *match, int column)
 		expr = (Expr *) makeRelabelType(expr, exprType((Node *) expr), exprTypmod((Node *) expr),
 										index->indexcollations[column], COERCE_IMPLICIT_CAST);
 	key->tleSortGroupRef = target_column(match->target, expr);
+	key->eqop = get_opfamily_member(index->opfamily[column], type, type, BTEqualStrategyNumber);
 	key->sortop = get_opfamily_member(index->opfamily[column], type, type, BTLessStrategyNumber);
 	return key;
 }
@@ -188,8 +190,18 @@ match_index(Match *match, List *group_keys, List *order_keys)
 		return false;
 	match->target = copy_pathtarget(match->target);
 	job->group_keys = NIL;
+	match->exact = true;
 	for (int column = 0; column < ngroup; column++)
-		job->group_keys = lappend(job->group_keys, make_column_key(match, column));
+	{
+		SortGroupClause *key = make_column_key(match, column);
+		bool is_group_key = false;
+		ListCell *cell;
+
+		foreach(cell, group_keys)
+			is_group_key |= column_groups(match, column, lfirst(cell));
+		match->exact &= is_group_key || is_pinned(key, match->target, match->index->rel);
+		job->group_keys = lappend(job->group_keys, key);
+	}
 
 	match->direction = ForwardScanDirection;
 	if (order_keys != NIL)
@@ -207,6 +219,7 @@ match_index(Match *match, List *group_keys, List *order_keys)
 	job->order_keys = list_truncate(list_copy(order_keys), norder);
 	if (norder < list_length(order_keys))
 		job->ranking = Max(job->ranking, RANKING_RANK);
+	match->exact &= norder == list_length(order_keys) && !job->nulls_misplaced;
 	return true;
 }
 
@@ -361,9 +374,12 @@ skip_over_index(const Task *task, Match *match, PathTarget *target)
 		NIL, NIL, NIL, match->direction, stock && stock->path.pathtype == T_IndexOnlyScan, NULL, 1,
 		false);
 	SkipEstimate estimate = estimate_skipping(task, match, scan);
+	Path *path;
 
 	scan->path.pathtarget = match->target;
-	return create_group_skip_path(task->root, &match->job, scan, target, &estimate);
+	path = create_group_skip_path(task->root, &match->job, scan, target, &estimate);
+	path->pathkeys = build_index_pathkeys(task->root, match->index, match->direction);
+	return path;
 }
 
 static bool
@@ -373,7 +389,7 @@ has_volatile_condition(PlannerInfo *root, const RelOptInfo *rel)
 }
 
 static Path *
-skip_over_table(const Task *task, RelOptInfo *rel, PathTarget *target)
+skip_over_table(Task *task, RelOptInfo *rel, PathTarget *target)
 {
 	List *group_keys = unpinned_keys(task->job.group_keys, target, rel);
 	List *order_keys =
@@ -387,24 +403,27 @@ skip_over_table(const Task *task, RelOptInfo *rel, PathTarget *target)
 	foreach(cell, rel->indexlist)
 	{
 		IndexOptInfo *index = lfirst(cell);
-		Match match = {index, target, task->job, ForwardScanDirection};
+		Match match = {index, target, task->job, ForwardScanDirection, false};
 		Path *path;
 
 		if (index->relam != BTREE_AM_OID || (index->indpred != NIL && !index->predOK) ||
 			!match_index(&match, group_keys, order_keys))
 			continue;
 		path = skip_over_index(task, &match, target);
-		if (best == NULL || path->total_cost < best->total_cost)
-			best = path;
+		if (best != NULL && best->total_cost <= path->total_cost)
+			continue;
+		best = path;
+		if (rel == task->input_rel)
+			task->exact_input = match.exact ? path : NULL;
 	}
 	return best;
 }
 
-static Path *skip_over_rel(const Task *task, RelOptInfo *rel, PathTarget *target);
+static Path *skip_over_rel(Task *task, RelOptInfo *rel, PathTarget *target);
 
 /* A child without a fitting index, or too small to gain, is read whole. */
 static Path *
-skip_over_children(const Task *task, RelOptInfo *rel, PathTarget *target)
+skip_over_children(Task *task, RelOptInfo *rel, PathTarget *target)
 {
 	PlannerInfo *root = task->root;
 	List *subpaths = NIL;
@@ -442,7 +461,7 @@ skip_over_children(const Task *task, RelOptInfo *rel, PathTarget *target)
 }
 
 static Path *
-skip_over_rel(const Task *task, RelOptInfo *rel, PathTarget *target)
+skip_over_rel(Task *task, RelOptInfo *rel, PathTarget *target)
 {
 	RangeTblEntry *rte = planner_rt_fetch(rel->relid, task->root);
 
@@ -455,7 +474,7 @@ skip_over_rel(const Task *task, RelOptInfo *rel, PathTarget *target)
 }
 
 Path *
-create_skipping_path(const Task *task)
+create_skipping_path(Task *task)
 {
 	Path *path = NULL;
 

@@ -7,7 +7,9 @@
 
 #include "planner/task.h"
 
-/* Reads the task's input through GroupSkip.  Returns NULL if no index allows that. */
-extern Path *create_skipping_path(const Task *task);
+/*
+ * Reads the task's input through GroupSkip.  Returns NULL if no index allows that.
+ */
+extern Path *create_skipping_path(Task *task);
 
 #endif /* TOPN_SKIP_H */

@@ -142,17 +142,45 @@ estimate_kept_per_group(const Task *task, const Job *job, const PathTarget *targ
 	return job->ranking == RANKING_RANK ? task->limit + peers - 1 : task->limit * peers;
 }
 
+/* For an expression without statistics, the planner counts the values of the columns in it. */
+static bool
+lacks_statistics(const Task *task)
+{
+	ListCell *cell;
+
+	foreach(cell, task->job.group_keys)
+	{
+		Node *expr = (Node *) key_expr(lfirst(cell), task->target);
+		VariableStatData variable;
+		bool lacks;
+
+		if (IsA(expr, Var))
+			continue;
+		examine_variable(task->root, expr, 0, &variable);
+		lacks = !HeapTupleIsValid(variable.statsTuple);
+		ReleaseVariableStats(variable);
+		if (lacks)
+			return true;
+	}
+	return false;
+}
+
 void
 task_estimate(Task *task)
 {
 	Job *job = &task->job;
 	EstimationInfo info;
 
-	job->groups = count_distinct(task, job->group_keys, task->target, &info);
-	task->groups_guessed = (info.flags & SELFLAG_USED_DEFAULT) != 0;
+	task->groups = job->groups = count_distinct(task, job->group_keys, task->target, &info);
+	task->groups_guessed = (info.flags & SELFLAG_USED_DEFAULT) != 0 || lacks_statistics(task);
 	task->kept = job->rows;
-	if (job->bound != NIL)
-		task->kept = Min(job->rows, job->groups * estimate_kept_per_group(task, job, task->target));
+	if (job->bound == NIL)
+		return;
+
+	/* GroupLimit soon steps aside if it drops little, so in doubt it is worth a try. */
+	if (task->groups_guessed)
+		job->groups = Min(job->groups, DEFAULT_NUM_DISTINCT);
+	task->kept = Min(job->rows, job->groups * estimate_kept_per_group(task, job, task->target));
 }
 
 static Path *
@@ -188,7 +216,7 @@ task_plain_inputs(const Task *task)
 }
 
 List *
-task_pruned_inputs(const Task *task)
+task_pruned_inputs(Task *task)
 {
 	List *inputs = NIL;
 	Path *skipping;

@@ -16,9 +16,13 @@ typedef struct Task
 	Job job;
 	bool input_is_sorted; /* the stock plan needs no sort, even for its cheapest input */
 
+	/* A pruned input that has just the rows within the bound, grouped and in order; else NULL. */
+	Path *exact_input;
+
 	/* Estimates */
-	double limit; /* the value of the bound */
-	double kept;  /* the rows within it */
+	double limit;  /* the value of the bound */
+	double kept;   /* the rows within it */
+	double groups; /* as the stock plan has it; the job may hope for fewer */
 	bool groups_guessed;
 
 	bool offered; /* has any path of ours been offered? */
@@ -54,8 +58,8 @@ extern double estimate_kept_per_group(const Task *task, const Job *job, const Pa
 /* The input as it is: a complete path and, if there is one, a partial path. */
 extern List *task_plain_inputs(const Task *task);
 
-/* The same through GroupLimit or GroupSkip, for a job with a bound. */
-extern List *task_pruned_inputs(const Task *task);
+/* The same through GroupLimit or GroupSkip, for a job with a bound.  Sets exact_input. */
+extern List *task_pruned_inputs(Task *task);
 
 /* Turns a partial path into a complete one. */
 extern Path *task_gather(const Task *task, Path *path);

@@ -22,7 +22,8 @@ typedef enum Method
 {
 	METHOD_HASHED, /* GroupSort, with the partitions in any order */
 	METHOD_SORTED, /* GroupSort, in the order of a Sort */
-	METHOD_STOCK   /* Sort */
+	METHOD_STOCK,  /* Sort */
+	METHOD_NONE	   /* the input needs no sort */
 } Method;
 
 static WindowClause *
@@ -70,17 +71,23 @@ sort_job(const Task *task, const WindowQuery *query, int index, const Path *inpu
 	return job;
 }
 
+static bool
+computes_functions(const WindowQuery *query, Method method)
+{
+	return query->computable && (method == METHOD_HASHED || method == METHOD_SORTED);
+}
+
 static Path *
 add_sort(const Task *task, const WindowQuery *query, Job job, const WindowClause *clause,
 		 Path *input, Method method)
 {
 	List *pathkeys = window_pathkeys(task->root, clause);
-	bool computes = query->computable && method != METHOD_STOCK;
+	bool computes = computes_functions(query, method);
 	Path *path;
 	ListCell *cell;
 
-	if (!computes && job.bound == NIL && !path_is_partial(input) &&
-		pathkeys_contained_in(pathkeys, input->pathkeys))
+	if (method == METHOD_NONE || (!computes && job.bound == NIL && !path_is_partial(input) &&
+								  pathkeys_contained_in(pathkeys, input->pathkeys)))
 		return input;
 	if (method == METHOD_STOCK)
 		return pathkeys == NIL
@@ -118,7 +125,7 @@ create_window_path(const Task *task, const WindowQuery *query, Path *path, Metho
 		Job job = sort_job(task, query, index, path, &end);
 
 		path = add_sort(task, query, job, window_clause(query, index), path, method);
-		if (query->computable && method != METHOD_STOCK)
+		if (computes_functions(query, method))
 			break;
 		for (; index < end; index++)
 		{
@@ -180,6 +187,7 @@ plan_windows(PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 	Task task;
 	WindowQuery query;
 	WindowClause *clause;
+	List *pruned;
 	ListCell *cell;
 
 	if (!task_init(&task, root, input_rel, rel) ||
@@ -200,12 +208,18 @@ plan_windows(PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 												 input_rel->cheapest_total_path->pathkeys);
 	task_estimate(&task);
 
+	pruned = task_pruned_inputs(&task);
+	if (task.exact_input != NULL)
+	{
+		task_offer(&task, create_window_path(&task, &query, task.exact_input, METHOD_NONE));
+		pruned = list_delete_ptr(pruned, task.exact_input);
+	}
+
 	/* Even for few rows GroupSort is no slower than Sort, and they may turn out to be many. */
 	if (group_sort_is_allowed())
-		offer_group_sorts(&task, &query,
-						  list_concat(task_plain_inputs(&task), task_pruned_inputs(&task)));
+		offer_group_sorts(&task, &query, list_concat(task_plain_inputs(&task), pruned));
 	else if (!query.bound_is_exact)
-		foreach(cell, task_pruned_inputs(&task))
+		foreach(cell, pruned)
 			task_offer(&task, create_window_path(&task, &query, task_gather(&task, lfirst(cell)),
 												 METHOD_STOCK));
 	task_report(&task);
