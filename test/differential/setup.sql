@@ -7,9 +7,16 @@ SET search_path = differential, public;
 CREATE EXTENSION IF NOT EXISTS topn SCHEMA public;
 CREATE EXTENSION IF NOT EXISTS citext SCHEMA public;
 
-CREATE COLLATION english (provider = icu, locale = 'en');
-CREATE COLLATION digits (provider = icu, locale = 'en-u-kn');
-CREATE COLLATION nocase (provider = icu, locale = 'en-u-ks-level2', deterministic = false);
+DO $$
+BEGIN
+    CREATE COLLATION english (provider = icu, locale = 'en');
+    CREATE COLLATION digits (provider = icu, locale = 'en-u-kn');
+    CREATE COLLATION nocase (provider = icu, locale = 'en-u-ks-level2', deterministic = false);
+EXCEPTION WHEN feature_not_supported THEN -- a server without ICU
+    CREATE COLLATION english FROM "C";
+    CREATE COLLATION digits FROM "C";
+    CREATE COLLATION nocase FROM "C";
+END $$;
 
 -- The labels' order is not that of their OIDs.
 CREATE TYPE grade AS ENUM ('low', 'high');
