@@ -148,6 +148,8 @@ INTEGER = DataType(
 TOASTED = text(
     weight=2, makers=("repeat('ab', CASE WHEN {n} % 5 = 0 THEN 1100 ELSE 2 END) || {n}",)
 )
+# Wide enough that GroupLimit keeps a row's position, and fetches the row again.
+WIDE = text(makers=("repeat('z', 150) || {n}",))
 
 ALL = (
     INTEGER,

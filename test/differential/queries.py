@@ -208,6 +208,7 @@ class Queries(Relations):
         job = self.distinct_job(total=False) if kind == "distinct" else self.job(total=False)
         source = self.source(job)
         columns = "".join(f", {sql} AS p{i}" for i, sql in enumerate(self.payload(source)))
+        ordered = False
         if kind == "window":
             ranked = f"SELECT id{columns}, row_number() OVER w AS r0, rank() OVER w AS r1, is_first() OVER w AS r2"
             if dice.chance(0.5):
@@ -220,8 +221,12 @@ class Queries(Relations):
             )
             sql = f"SELECT * FROM ({relation.sql}) s WHERE {self.condition(relation, 's', others=False)}"
         elif kind == "distinct":
-            order = sort_list(job.groups + job.order)
-            sql = f"SELECT DISTINCT ON ({plain_list(job.groups)}) id{columns} {source} ORDER BY {order}"
+            sql = f"SELECT DISTINCT ON ({plain_list(job.groups)}) id{columns} {source}"
+            ordered = dice.chance(0.7)
+            if ordered:
+                sql += f" ORDER BY {sort_list(job.groups + job.order)}"
+            else:
+                job.order = []
         else:
             best, key, columns = dice.choice(("max_by", "min_by")), self.aggregate_key(job), ""
             rest = source + clause("GROUP BY", plain_list(job.groups))
@@ -232,9 +237,7 @@ class Queries(Relations):
                 )
             )
         peers = clause("ORDER BY", sort_list(job.groups + job.order))
-        return Query(
-            [sql], kind == "distinct", f"SELECT id, dense_rank() OVER ({peers}){columns} {source}"
-        )
+        return Query([sql], ordered, f"SELECT id, dense_rank() OVER ({peers}){columns} {source}")
 
     def query(self):
         shapes = {

@@ -178,6 +178,10 @@ class Relations:
     def payload(self, source):
         dice = self.dice
         items = [column.name for column in dice.some(self.schema.columns, 0, 3)]
+        if dice.chance(0.1):
+            items = list(self.schema.by_name)
+        if "wide" in self.schema.by_name and dice.chance(0.5):
+            items.append("wide")
         if dice.chance(0.12):
             system = (
                 ("t.ctid", "t.tableoid", "t.xmin")

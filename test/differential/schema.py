@@ -183,6 +183,8 @@ class Schema:
         self.columns += [
             Column(dice, f"c{i}", datatype, self.rows) for i, datatype in enumerate(types)
         ]
+        if dice.chance(0.5):
+            self.columns.append(Column(dice, "wide", datatypes.WIDE, self.rows))
         self.by_name = {column.name: column for column in self.columns}
         self.row_security = dice.chance(0.08)
         self.indexed_jobs = []

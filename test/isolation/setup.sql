@@ -4,7 +4,7 @@
 -- A row's id is 1000 * g + pos, and pos runs from 100 in each group.
 CREATE PROCEDURE create_scores() LANGUAGE plpgsql AS $$
 BEGIN
-    CREATE TABLE scores (id int, g int, pos int, note text) WITH (fillfactor = 50);
+    CREATE TABLE scores (id int, g int, pos int, note text, blanks char(200) DEFAULT '') WITH (fillfactor = 50);
     INSERT INTO scores SELECT 1000 * g + pos, g, pos, 'old' FROM generate_series(10, 50, 10) g, generate_series(699, 100, -1) pos;
     CREATE INDEX ON scores (g, pos);
     CREATE UNIQUE INDEX ON scores (id);
@@ -16,6 +16,10 @@ BEGIN
     CREATE VIEW last_rows AS SELECT DISTINCT ON (g) id, note FROM scores ORDER BY g, pos DESC;
     CREATE VIEW gated_best AS
         SELECT id, note FROM (SELECT *, row_number() OVER (PARTITION BY g ORDER BY pos) n FROM scores WHERE gate(id)) s WHERE n <= 2;
+    -- Of rows this wide GroupLimit keeps the positions, and fetches the winners again.
+    CREATE VIEW gated_wide AS
+        SELECT id, note || blanks AS note
+        FROM (SELECT *, row_number() OVER (PARTITION BY g ORDER BY pos) n FROM scores WHERE gate(id)) s WHERE n <= 2;
 END $$;
 
 -- Holds a scan at the best row of group 30 while another session has the lock.

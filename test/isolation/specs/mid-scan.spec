@@ -7,6 +7,7 @@ teardown { DROP TABLE scores CASCADE; }
 session reader
 step plans { SELECT plans_as_set('TABLE gated_best') AS ok; }
 step read { SELECT string_agg(id || note, ' ' ORDER BY id) FROM gated_best; }
+step read_wide { SELECT string_agg(id || note, ' ' ORDER BY id) FROM gated_wide; }
 step open { BEGIN; DECLARE c NO SCROLL CURSOR FOR TABLE gated_best; FETCH 3 FROM c; }
 step rest { FETCH ALL FROM c; COMMIT; }
 
@@ -25,3 +26,5 @@ permutation plans chain close_gate read update vacuum open_gate read
 permutation thin close_gate read delete vacuum fill open_gate
 permutation vacuum close_gate read update delete fill open_gate
 permutation chain thin open update delete vacuum fill rest
+permutation chain close_gate read_wide update vacuum open_gate
+permutation thin close_gate read_wide delete vacuum fill open_gate
