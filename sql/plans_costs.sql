@@ -1,0 +1,62 @@
+-- The choices of topn.enable = on, in cases that are far from a tie.
+\set ECHO none
+\i sql/include/plans.sql
+\set ECHO all
+SET topn.enable = on;
+CREATE TABLE big AS
+    SELECT i AS id, i % 10 AS g, i / 2 AS pair, i * 7919 % 100003 AS x FROM generate_series(0, 99999) i;
+ANALYZE big;
+
+-- Few groups are pruned.  Unique keys leave nothing to prune.
+SELECT verdict(top(3, 'big', 'PARTITION BY g ORDER BY x'));
+SELECT verdict('SELECT DISTINCT ON (g) * FROM big ORDER BY g, x');
+SELECT verdict(top(1, 'big', 'PARTITION BY id ORDER BY x'));
+
+-- max() of the same key needs no other row, but min() and count() do.
+SELECT other, verdict(format('SELECT g, max_by(id, x), %s FROM big GROUP BY g', other))
+FROM unnest('{max(x),min(x),max(id),count(*)}'::text[]) other;
+SELECT verdict('SELECT g, min_by(id, x, 2), min(x) FROM big GROUP BY g');
+
+-- The planner cannot know that this key is unique.  GroupLimit gives up, and groups only a part of the rows.
+SET work_mem = '256kB';
+SELECT top(1, 'big', 'PARTITION BY id + 1 ORDER BY x') AS misjudged \gset
+SELECT verdict(:'misjudged');
+SELECT (f -> 'Groups')::int BETWEEN 1 AND 20000, f -> 'Rows Dropped', (f -> 'Actual Rows')::int
+FROM figures('GroupLimit', :'misjudged') f;
+SET work_mem = '4MB';
+
+-- An index pays if the groups are large, and not if they are tiny.
+CREATE INDEX ON big (g, x);
+CREATE INDEX ON big (pair, x);
+SELECT verdict(top(3, 'big', 'PARTITION BY g ORDER BY x'));
+SELECT nodes(top(1, 'big', 'PARTITION BY pair ORDER BY x DESC')) ~ 'GroupSkip';
+
+-- GroupSkip streams, so a LIMIT stops it.
+SELECT verdict(query), (figures('GroupSkip', query) -> 'Groups')::int <= 3 AS stopped
+FROM unnest(ARRAY['SELECT DISTINCT ON (g) * FROM big ORDER BY g, x LIMIT 2',
+                  top(3, 'big', 'PARTITION BY g ORDER BY x DESC') || ' ORDER BY g DESC LIMIT 6']) query;
+
+-- A small table keeps the stock plan, also before its first ANALYZE, when the planner assumes 10 pages.
+CREATE TABLE small AS SELECT id, g, x FROM t WHERE id < 100;
+SELECT verdict(top(1, 'small', 'PARTITION BY g ORDER BY x'));
+ANALYZE small;
+SELECT verdict(top(1, 'small', 'PARTITION BY g ORDER BY x'));
+
+-- Of wide rows GroupLimit holds the keys, and fetches the rest again: 200 whole rows would take 300 kB.
+CREATE TABLE wide AS SELECT id, g, x, repeat(md5(id::text), 48) AS body FROM t;
+CREATE TABLE wide_parts (LIKE wide) PARTITION BY RANGE (id);
+CREATE TABLE wide_low PARTITION OF wide_parts FOR VALUES FROM (0) TO (1000);
+CREATE TABLE wide_high (body text, x int, g int, id int);
+ALTER TABLE wide_parts ATTACH PARTITION wide_high DEFAULT;
+INSERT INTO wide_parts TABLE wide;
+UPDATE wide SET body = upper(body) WHERE id % 7 = 0;
+ANALYZE wide, wide_parts;
+SELECT source, verdict(query), (figures('GroupLimit', query) -> 'Peak Memory Usage')::int < 150 AS refetched
+FROM unnest(ARRAY['wide', 'wide WHERE x > 100', 'wide_parts', 'wide_parts WHERE x > 100',
+                  '(SELECT * FROM wide OFFSET 0) not_a_scan']) source,
+     top(20, source, 'PARTITION BY g ORDER BY x') query;
+
+-- The statistics count one scan, and each row once.
+SELECT counted(top(20, 'wide', 'PARTITION BY g ORDER BY x'));
+
+ROLLBACK;

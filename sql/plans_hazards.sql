@@ -1,0 +1,55 @@
+-- Queries in which a careless node would change the rows, the errors or the side effects.
+\set ECHO none
+\i sql/include/plans.sql
+\set ECHO all
+SET topn.enable = force;
+CREATE INDEX ON t (g, x);
+
+-- Grouping sets can set either of two equal columns, or a constant, to NULL.
+SELECT verdict('SELECT DISTINCT ON (1, 2) g AS a, g AS b FROM t GROUP BY GROUPING SETS ((1), (2)) ORDER BY 1, 2');
+SELECT verdict('SELECT a, b, rank() OVER (PARTITION BY count(*) ORDER BY sum(id))
+                FROM (SELECT id, g AS a, g AS b FROM t) s GROUP BY GROUPING SETS (a, b)');
+SELECT verdict($$SELECT g, 'all'::text, rank() OVER (PARTITION BY g ORDER BY count(*)) FROM t GROUP BY g, ROLLUP (2)$$);
+-- Here the stock plan's own number of rows changed in version 18.
+SELECT split_part(verdict($$SELECT DISTINCT ON (g, 2) g, 'all'::text FROM t GROUP BY g, ROLLUP (2) ORDER BY g, 2$$), ':', 1);
+SELECT verdict('SELECT * FROM (SELECT 3 AS n, rank() OVER (PARTITION BY g ORDER BY sum(id)) AS r
+                               FROM t GROUP BY g, x, ROLLUP (1)) s WHERE r <= n OR n IS NULL');
+
+-- A volatile function in a correlated subquery runs as often as in the stock plan: in a condition,
+\set next '(SELECT nextval(''calls'') + id * 0)'
+SELECT verdict(format('SELECT DISTINCT ON (g) g, x FROM t WHERE %s > 0 ORDER BY g, x', :'next'));
+SELECT verdict($$SELECT DISTINCT ON (g) g, x FROM t
+                 WHERE EXISTS (SELECT WHERE nextval('calls') > id * 0) ORDER BY g, x$$);
+SELECT verdict(format('SELECT g, x FROM (SELECT *, row_number() OVER (PARTITION BY g ORDER BY x) AS rn FROM t) s
+                       WHERE (%s > 0 AND rn IN (1, 2)) IS TRUE', :'next'));
+-- in a key,
+SELECT verdict(format('SELECT DISTINCT ON (g) g, x FROM t ORDER BY g, x, %s', :'next'));
+-- in the output,
+SELECT verdict(format('SELECT * FROM (SELECT g, x, %s, row_number() OVER (PARTITION BY g ORDER BY x) AS rn FROM t) s
+                       WHERE rn IN (1, 2)', :'next'));
+-- and in the argument of an aggregate.
+SELECT verdict(format('SELECT g, max_by(%s, x) > 0 FROM t GROUP BY g', :'next'));
+
+-- A bound that would fail is not evaluated without rows, nor by the planner.  With rows it fails.
+\set missing 'current_setting(''app.missing'')::int'
+SELECT source, verdict(format(query, :'missing', source))
+FROM unnest(ARRAY[
+    'SELECT * FROM (SELECT rank() OVER (PARTITION BY g ORDER BY x) AS r FROM %2$s) s WHERE r <= %1$s',
+    'SELECT * FROM (SELECT is_top(%s) OVER (PARTITION BY g ORDER BY x) AS keep FROM %s) s WHERE keep',
+    'SELECT max_by(id, x, %s) FROM %s GROUP BY g']) query,
+     unnest(ARRAY['t WHERE id + 0 < 0', 't']) source;
+
+-- From the end of February, this frame ends after the current row.
+CREATE TABLE days AS SELECT 1 AS g, date '2021-02-27' + i AS day FROM generate_series(0, 400) i;
+SELECT verdict($$SELECT * FROM (
+    SELECT day, row_number() OVER w AS rn,
+           count(*) OVER (w RANGE BETWEEN UNBOUNDED PRECEDING AND '1 month -29 days' PRECEDING)
+    FROM days WINDOW w AS (PARTITION BY g ORDER BY day)) s WHERE rn IN (1, 2, 3)$$);
+
+-- lag() never evaluates its argument for the last row of a partition, where these would fail.
+SELECT verdict('SELECT lag(1 / id) OVER (PARTITION BY g ORDER BY id DESC) FROM t');
+SELECT verdict('SELECT lag(xmlparse(DOCUMENT label)) OVER (PARTITION BY id ORDER BY x) FROM t');
+SELECT verdict('SELECT lag(ARRAY[a, b]) OVER (PARTITION BY id ORDER BY x)
+                FROM (SELECT id, x, ARRAY[1] AS a, array_fill(1, ARRAY[1 + id % 2]) AS b FROM t OFFSET 0) s');
+
+ROLLBACK;

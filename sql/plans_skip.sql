@@ -1,0 +1,85 @@
+-- GroupSkip is chosen on cost, gives the rows of the stock plan, and reads few others.
+\set ECHO none
+\i sql/include/plans.sql
+\set ECHO all
+SET topn.enable = on;
+
+-- 6 groups of 4,000 rows, one of them NULL, each with 2 values of h.  x is unique but for one NULL a group.
+CREATE TABLE big AS
+    SELECT i AS id, nullif(i % 6, 5) AS g, nullif(i / 6 % 2, 1) AS h, i / 12 AS tied,
+           CASE WHEN i >= 6 THEN i * 7919 % 100003 END AS x, 'n' || i % 6 AS label
+    FROM generate_series(0, 23999) i;
+ANALYZE big;
+
+CREATE FUNCTION skips(query text) RETURNS text LANGUAGE sql
+RETURN verdict(query) || CASE WHEN (counted(query)).returned < 500 THEN ', few read' ELSE ', MANY READ' END;
+CREATE FUNCTION skips(source text, window_keys text) RETURNS text LANGUAGE sql
+RETURN skips(top(3, source, window_keys));
+
+-- Every direction, whatever that of the index, with the NULL group and NULL order keys.
+CREATE VIEW directions AS
+    SELECT direction, skips('big', 'PARTITION BY g ORDER BY x ' || direction)
+    FROM unnest('{ASC,DESC,NULLS FIRST,DESC NULLS LAST}'::text[]) direction;
+CREATE INDEX i ON big (g DESC, x DESC NULLS LAST);
+TABLE directions;
+DROP INDEX i;
+CREATE INDEX i ON big (g, x);
+TABLE directions;
+
+-- The other forms of the job.
+SELECT skips('SELECT DISTINCT ON (g) * FROM big ORDER BY g, x DESC');
+SELECT skips('SELECT g, max_by(id, x), max_by(label, x, 4) FROM big GROUP BY g');
+SELECT skips('SELECT * FROM (SELECT *, is_top(20) OVER (PARTITION BY g ORDER BY x) AS keep FROM big) s WHERE keep');
+
+-- Conditions on the group key, on the order key ("as of"), and on other columns.
+SELECT rpad(condition, 32) || skips('big WHERE ' || condition, 'PARTITION BY g ORDER BY x DESC')
+FROM unnest(ARRAY['g IN (3, 1, 3, 9)', 'g BETWEEN 1 AND 3', 'g > 2', 'g IS NOT NULL', 'x <= 50000',
+                  'x BETWEEN 20000 AND 70000', 'g IN (0, 4) AND x < 50000', 'h = 0', 'id % 5 <> 0']) condition;
+SET plan_cache_mode = force_generic_plan;
+PREPARE as_of(int[], int) AS
+    SELECT DISTINCT ON (g) * FROM big WHERE g = ANY ($1) AND x <= $2 ORDER BY g, x DESC;
+SELECT arguments, skips(format('EXECUTE as_of(%s)', arguments))
+FROM unnest(ARRAY[$$'{4,NULL,0,4}', 50000$$, $$'{}', 50000$$, 'NULL, 50000', $$'{1}', NULL$$]) arguments;
+DEALLOCATE as_of;
+RESET plan_cache_mode;
+
+-- An index-only scan.
+\set covered 'SELECT DISTINCT ON (g) g, x FROM big ORDER BY g, x'
+SELECT skips(:'covered'), figures('GroupSkip', :'covered') #>> '{Plans,0,Node Type}';
+DROP INDEX i;
+
+-- Several group keys, in either order, and an index with finer groups than the query's.
+CREATE INDEX i ON big (g, h DESC, x);
+SELECT skips('big', 'PARTITION BY g, h ORDER BY x');
+SELECT skips('big', 'PARTITION BY h, g ORDER BY x DESC');
+SELECT skips('big', 'PARTITION BY g ORDER BY x');
+SELECT skips('big WHERE g = 2', 'PARTITION BY h ORDER BY x');
+DROP INDEX i;
+
+-- Ties, and an index that has only the first order key.
+CREATE INDEX i ON big (g, tied);
+SELECT skips(top(3, 'big', 'PARTITION BY g ORDER BY tied DESC', 'rank'));
+SELECT skips(top(3, 'big', 'PARTITION BY g ORDER BY tied', 'dense_rank'));
+SELECT skips('big', 'PARTITION BY g ORDER BY tied DESC, x');
+DROP INDEX i;
+
+-- A partial index, with a text key, serves only the queries that imply its predicate.
+CREATE INDEX i ON big (label, x) WHERE h = 0;
+SELECT skips('big WHERE h = 0', 'PARTITION BY label ORDER BY x');
+SELECT skips('big', 'PARTITION BY label ORDER BY x');
+
+-- A partitioned table whose groups span the partitions.  One without the index is read whole.
+CREATE TABLE parts (LIKE big) PARTITION BY RANGE (id);
+CREATE TABLE part1 PARTITION OF parts FOR VALUES FROM (0) TO (12000);
+CREATE TABLE part2 (label text, x int, tied int, h int, g int, id int);
+ALTER TABLE parts ATTACH PARTITION part2 FOR VALUES FROM (12000) TO (23900);
+CREATE TABLE part3 PARTITION OF parts DEFAULT;
+INSERT INTO parts TABLE big;
+CREATE INDEX ON part1 (g, x);
+CREATE INDEX ON part2 (g, x DESC);
+ANALYZE parts;
+SELECT skips('parts', 'PARTITION BY g ORDER BY x DESC');
+SELECT skips('parts WHERE id < 12000', 'PARTITION BY g ORDER BY x');
+SELECT skips('SELECT g, min_by(id, x) FROM parts GROUP BY g');
+
+ROLLBACK;
