@@ -71,10 +71,10 @@ def test_filter_on_row_number(check):
     check(lambda: list(latest.values_list()), BLOGS)
 
 
-@pytest.mark.parametrize(("ranking", "n"), [(Rank, 3), (DenseRank, 2)])
-def test_filter_on_a_ranking_with_ties(check, ranking, n):
-    best = ranked(ranking, "-stars").filter(place__lte=n).order_by("id")
-    check(lambda: list(best.values_list()), BLOGS * 4)
+@pytest.mark.parametrize(("ranking", "kept"), [(Rank, 4), (DenseRank, 6)])
+def test_filter_on_a_ranking_with_ties(check, ranking, kept):
+    best = ranked(ranking, "-stars").filter(place__lte=3).order_by("id")
+    check(lambda: list(best.values_list()), BLOGS * kept)
 
 
 def test_distinct_on(check):
