@@ -15,7 +15,7 @@
 typedef struct HeapItem
 {
 	uint64 word; /* of the first order key; smaller is better */
-	void *row;	 /* a palloc'd chunk */
+	void *row;	 /* under a ranking with ties, a palloc'd chunk */
 } HeapItem;
 
 /* What all the heaps of one job share. */

@@ -2,8 +2,8 @@
  * key.c
  *		Chooses how a key becomes words, and makes the words of by-reference types.
  *
- * The words 0 and PG_UINT64_MAX belong to NULL.  Only 64-bit integers, which
- * have no value to spare, share them.
+ * The words 0 and PG_UINT64_MAX belong to NULL.  Only 64-bit integers and
+ * images, which have no value to spare, share them.
  */
 #include "postgres.h"
 
@@ -183,6 +183,14 @@ key_try_abbreviation(Key *key, Oid sortop)
 	}
 }
 
+/* The hash function of name ignores the collation, though its equality does not. */
+static bool
+hash_is_reliable(Oid comparison, Oid collation)
+{
+	return is_text_comparison(comparison) || !OidIsValid(collation) ||
+		   get_collation_isdeterministic(collation);
+}
+
 void
 key_init_equality(Key *key, Oid sortop, Oid eqop, Oid collation)
 {
@@ -198,7 +206,8 @@ key_init_equality(Key *key, Oid sortop, Oid eqop, Oid collation)
 		use_bytes(key, KEY_HASHED_BYTES, -1);
 	else if (function == F_ENUM_CMP)
 		use_integer(key, sizeof(Oid), false);
-	else if (OidIsValid(eqop) && get_op_hash_functions(eqop, &hash, NULL))
+	else if (OidIsValid(eqop) && hash_is_reliable(function, collation) &&
+			 get_op_hash_functions(eqop, &hash, NULL))
 	{
 		/* numeric keeps its exact words, and hashes the longer values */
 		if (key->kind != KEY_NUMERIC)

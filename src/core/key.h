@@ -53,7 +53,7 @@ typedef struct Key
 /* A word of KEY_BYTES holds this many bytes, and then their number. */
 #define KEY_PREFIX_BYTES 7
 
-/* Orders values by sortop.  All three functions allocate in the current context. */
+/* Orders values by sortop.  What a key needs is allocated in the current context. */
 extern void key_init_order(Key *key, Oid sortop, Oid collation, bool nulls_first);
 
 /* Gives an opaque key words, if it can.  They cost too much unless it is sorted on. */

@@ -63,6 +63,7 @@ next_chunk(RunWriter *writer, Size capacity)
 		pfree(writer->chunk);
 	}
 	writer->capacity = capacity;
+	writer->largest_chunk = Max(writer->largest_chunk, capacity);
 	if (capacity > 0)
 	{
 		writer->chunk = palloc_extended(capacity, MCXT_ALLOC_HUGE);

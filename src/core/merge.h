@@ -16,6 +16,7 @@ typedef struct RunWriter
 	ChunkPlace first;
 	Chunk *chunk;
 	Size capacity;
+	Size largest_chunk;
 } RunWriter;
 
 /* Nothing else may write to the file until run_finish(). */

@@ -20,6 +20,7 @@
 
 #include "compat.h"
 #include "core/page_scan.h"
+#include "core/relabel.h"
 #include "core/tuple_view.h"
 
 /* On a page with fewer rows, most cache lines hold nothing that we read. */
@@ -72,14 +73,13 @@ struct PageScan
 	const char *prefetch_end;
 };
 
+/* NULL for the locator. */
 static Expr *
 output_expr(const PlanState *node, int column)
 {
-	Expr *expr = list_nth_node(TargetEntry, node->plan->targetlist, column)->expr;
-
-	while (IsA(expr, RelabelType))
-		expr = ((RelabelType *) expr)->arg;
-	return expr;
+	if (column == LOCATOR_COLUMN)
+		return NULL;
+	return strip_relabeling(list_nth_node(TargetEntry, node->plan->targetlist, column)->expr);
 }
 
 static bool
@@ -103,8 +103,7 @@ page_scan_supports(PlanState *node, const List *columns)
 		return false;
 	foreach(cell, columns)
 	{
-		Expr *expr =
-			lfirst_int(cell) == LOCATOR_COLUMN ? NULL : output_expr(node, lfirst_int(cell));
+		Expr *expr = output_expr(node, lfirst_int(cell));
 
 		if (expr != NULL && !is_address(expr) && !tuple_view_supports((Node *) expr))
 			return false;
@@ -119,7 +118,7 @@ static void
 add_column(PageScan *scan, int output, BatchColumn *column, bool early)
 {
 	PlanState *node = &scan->node->ps;
-	Expr *expr = output == LOCATOR_COLUMN ? NULL : output_expr(node, output);
+	Expr *expr = output_expr(node, output);
 
 	if (expr == NULL || is_address(expr))
 	{
@@ -275,9 +274,16 @@ take_page(PageScan *scan, int passed)
 }
 
 void
+page_scan_release(PageScan *scan)
+{
+	ExecClearTuple(scan->node->ss_ScanTupleSlot);
+}
+
+void
 page_scan_take_over(PageScan *scan)
 {
 	scan->heap = (HeapScanDesc) scan->node->ss_currentScanDesc;
+	page_scan_release(scan);
 	take_page(scan, 1);
 }
 

@@ -14,7 +14,7 @@ typedef struct PageScan PageScan;
 /* In place of an output column: an int8 from which page_scan_fetch() finds the row again. */
 #define LOCATOR_COLUMN (-1)
 
-/* The bits of a locator above these are the caller's tag.  Locators sort in page order. */
+/* The bits of a locator above these are the caller's tag.  Those of one tag sort in page order. */
 #define LOCATOR_TAG_SHIFT 48
 
 /* Can we stand in for a node, if these of its output columns, from 0, are wanted? */
@@ -36,7 +36,8 @@ extern bool page_scan_fill(PageScan *scan, MemoryContext context);
 /* Reduces the batch to some rows, and fills their remaining columns. */
 extern void page_scan_keep(PageScan *scan, const Selection *selection);
 
-/* Gives a row as the node would have. */
+/* Gives a row as the node would have.  Its page stays pinned until the next, or the release. */
 extern TupleTableSlot *page_scan_fetch(PageScan *scan, uint64 locator);
+extern void page_scan_release(PageScan *scan);
 
 #endif /* TOPN_PAGE_SCAN_H */

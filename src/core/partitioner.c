@@ -13,8 +13,8 @@
 
 #include "core/partitioner.h"
 
-/* With its sort items, a partition of this size stays in a second-level cache. */
-#define PARTITION_BYTES (512.0 * 1024)
+/* With its sort items.  Smaller ones sort little faster, and are written in smaller chunks. */
+#define PARTITION_BYTES (2.0 * 1024 * 1024)
 
 /* The open chunks are written to all the time, so together they should stay in a cache too. */
 #define OPEN_CHUNK_BYTES ((Size) 8 * 1024 * 1024)
@@ -51,7 +51,8 @@ struct Partitioner
 int
 partition_count(double rows, int width, Size memory)
 {
-	double wanted = rows * (width + 2.0 * sizeof(SortItem)) / PARTITION_BYTES;
+	double wanted =
+		rows * (width + 2.0 * sizeof(SortItem)) / Min(PARTITION_BYTES, (double) memory / 2);
 	Size count = (Size) Min(Max(wanted, MIN_PARTITIONS), MAX_PARTITIONS);
 
 	return (int) pg_prevpower2_size_t(Min(pg_nextpower2_size_t(count), memory / MIN_CHUNK_SIZE));

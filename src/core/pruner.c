@@ -18,7 +18,7 @@ typedef struct GroupEntry
 {
 	uint64 word;
 	uint64 cutoff; /* a row with a greater order word has no chance */
-	Heap *heap;
+	void *held;	   /* a Heap, or with a bound of one row just that Row */
 	char status;
 } GroupEntry;
 
@@ -47,16 +47,22 @@ typedef struct GroupEntry
 #define CACHED_GROUPS 2048
 
 #define PREFETCH_DISTANCE 16
+#define ROW_BLOCK_SIZE 4096
 
 struct Pruner
 {
 	const RowLayout *layout;
 	const RowKeys *keys;
 	HeapRule rule;
+	bool single; /* is the bound one row? */
 	uint32 initial_groups;
 	MemoryContext context; /* the table, the heaps and the rows */
 	groups_hash *table;	   /* NULL while empty */
 	int64 rows;
+
+	/* The rest of a block, from which rows that are never freed are cut */
+	char *free;
+	char *free_end;
 
 	/* The position of pruner_drain() */
 	uint64 bucket;
@@ -105,6 +111,7 @@ pruner_create(const RowLayout *layout, const RowKeys *keys, Ranking ranking, int
 
 	pruner->layout = layout;
 	pruner->keys = keys;
+	pruner->single = ranking == RANKING_ROW_NUMBER && bound == 1;
 	pruner->rule = (HeapRule){ranking, bound, compare_held, (void *) keys};
 	pruner->initial_groups =
 		(uint32) Min(Min(groups, (double) memory / (16 * sizeof(GroupEntry))), 1 << 18);
@@ -123,15 +130,22 @@ pruner_early_columns(const RowKeys *keys)
 	return columns;
 }
 
+static inline Row *
+worst_row(const Pruner *pruner, const GroupEntry *group)
+{
+	return pruner->single ? group->held : heap_worst(group->held)->row;
+}
+
 /* Does a row belong to the group that has its word? */
 static pg_attribute_always_inline bool
-is_member(const RowKeys *keys, const Batch *batch, int index, const GroupEntry *group)
+is_member(const Pruner *pruner, const Batch *batch, int index, const GroupEntry *group)
 {
+	const RowKeys *keys = pruner->keys;
 	const Row *held;
 
 	if (keys->ngroup == 1 && key_word_is_exact(&keys->keys[0].key, group->word))
 		return true;
-	held = heap_worst(group->heap)->row;
+	held = worst_row(pruner, group);
 	for (int k = 0; k < keys->ngroup; k++)
 	{
 		const RowKey *key = &keys->keys[k];
@@ -162,15 +176,15 @@ words_are_exact(const RowKeys *keys, const uint64 *words, int count)
 
 /* These rows are about to be compared or replaced. */
 static void
-prefetch_worst_rows(const GroupEntry *const *groups, int count)
+prefetch_worst_rows(const Pruner *pruner, const GroupEntry *const *groups, int count)
 {
 	for (int i = 0; i < count; i++)
 		if (groups[i] != NULL)
 		{
-			const char *row = heap_worst(groups[i]->heap)->row;
+			const char *row = (const char *) worst_row(pruner, groups[i]);
 
 			__builtin_prefetch(row);
-			__builtin_prefetch(row + 48);
+			__builtin_prefetch(row + pruner->layout->fixed_size);
 		}
 }
 
@@ -195,7 +209,7 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 	{
 		const GroupEntry *group = &buckets[hash_word(group_words[i]) & mask];
 		loses[i] = (group->word == group_words[i]) & (order_words[i] > group->cutoff) &
-				   (group->heap != NULL);
+				   (group->held != NULL);
 	}
 	for (int i = 0; i < count; i++)
 	{
@@ -205,13 +219,13 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 	for (int u = 0; u < nundecided; u++)
 		groups[u] = groups_lookup(table, group_words[undecided[u]]);
 	if (table->members > CACHED_GROUPS)
-		prefetch_worst_rows(groups, nundecided);
+		prefetch_worst_rows(pruner, groups, nundecided);
 	for (int u = 0; u < nundecided; u++)
 	{
 		int i = undecided[u];
 
 		if (groups[u] != NULL && order_words[i] > groups[u]->cutoff &&
-			is_member(pruner->keys, batch, i, groups[u]))
+			is_member(pruner, batch, i, groups[u]))
 			continue;
 		group_words[found] = group_words[i];
 		order_words[found] = order_words[i];
@@ -220,47 +234,91 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 	candidates->count = found;
 }
 
-static void
-update_cutoff(const Pruner *pruner, GroupEntry *group)
+/* The cutoff of a group that holds all the rows it may, given the order word of the worst. */
+static inline uint64
+cutoff_at(const Pruner *pruner, uint64 worst)
 {
-	uint64 worst = heap_worst(group->heap)->word;
 	bool ties_lose = pruner->rule.ranking == RANKING_ROW_NUMBER &&
 					 first_undecided_key(pruner->keys, worst) == pruner->keys->count;
 
-	group->cutoff = group->heap->full ? worst - (ties_lose && worst > 0) : PG_UINT64_MAX;
+	return worst - (ties_lose && worst > 0);
+}
+
+/* Rows of one size that are only ever overwritten can do without a chunk header and rounding. */
+static inline Row *
+allocate_row(Pruner *pruner, Size size)
+{
+	if (pruner->layout->variable || pruner->rule.ranking != RANKING_ROW_NUMBER ||
+		size > ROW_BLOCK_SIZE / 8)
+		return MemoryContextAlloc(pruner->context, size);
+	if ((Size) (pruner->free_end - pruner->free) < size)
+	{
+		pruner->free = MemoryContextAlloc(pruner->context, ROW_BLOCK_SIZE);
+		pruner->free_end = pruner->free + ROW_BLOCK_SIZE;
+	}
+	pruner->free += size;
+	return (Row *) (pruner->free - size);
+}
+
+/* Stores a row of the batch, in the place of an old row unless that is NULL or too small. */
+static inline Row *
+store_row(Pruner *pruner, Row *old, const Batch *batch, int index, Size size)
+{
+	Row *row =
+		old != NULL && row_size(pruner->layout, old) >= size ? old : allocate_row(pruner, size);
+
+	if (old != NULL && old != row)
+		pfree(old);
+	row_store(pruner->layout, batch, index, row);
+	return row;
 }
 
 /* The second stage, for one row. */
 static void
-offer(Pruner *pruner, GroupEntry *group, const Batch *batch, int index, uint64 word, Size size)
+offer_to_heap(Pruner *pruner, GroupEntry *group, const Batch *batch, int index, uint64 word,
+			  Size size)
 {
-	Heap *heap = group->heap;
+	Heap *heap = group->held != NULL ? group->held : heap_new(&pruner->rule, pruner->context);
 	bool replaces = heap->full && pruner->rule.ranking == RANKING_ROW_NUMBER;
-	HeapItem item = {word, replaces ? heap_worst(heap)->row : NULL};
+	HeapItem item = {.word = word};
 
 	/* A tie gets in only where it need not push another row out. */
 	if (heap->full &&
 		compare_with_held(pruner->keys, batch, index, word, heap_worst(heap)) >= (replaces ? 0 : 1))
 		return;
 
-	if (item.row != NULL && row_size(pruner->layout, item.row) < size)
-	{
-		pfree(item.row);
-		item.row = NULL;
-	}
-	if (item.row == NULL)
-		item.row = MemoryContextAlloc(pruner->context, size);
-	row_store(pruner->layout, batch, index, item.row);
-
+	item.row = store_row(pruner, replaces ? heap_worst(heap)->row : NULL, batch, index, size);
 	if (replaces)
 		heap_replace_worst(heap, &pruner->rule, item);
 	else
 	{
 		pruner->rows -= heap->count;
-		group->heap = heap_push(heap, &pruner->rule, item);
-		pruner->rows += group->heap->count;
+		group->held = heap = heap_push(heap, &pruner->rule, item);
+		pruner->rows += heap->count;
 	}
-	update_cutoff(pruner, group);
+	group->cutoff = heap->full ? cutoff_at(pruner, heap_worst(heap)->word) : PG_UINT64_MAX;
+}
+
+/* The commonest bound needs no heap, which halves the memory and the cache misses. */
+static void
+offer_single(Pruner *pruner, GroupEntry *group, const Batch *batch, int index, uint64 word,
+			 Size size)
+{
+	const RowKeys *keys = pruner->keys;
+
+	if (group->held == NULL)
+		pruner->rows++;
+	else if (word >= group->cutoff)
+	{
+		HeapItem held = {UNORDERED, group->held};
+
+		if (keys->count > keys->ngroup)
+			held.word = row_key_word(&keys->keys[keys->ngroup], held.row);
+		if (compare_with_held(keys, batch, index, word, &held) >= 0)
+			return;
+	}
+	group->held = store_row(pruner, group->held, batch, index, size);
+	group->cutoff = cutoff_at(pruner, word);
 }
 
 void
@@ -295,11 +353,13 @@ pruner_absorb(Pruner *pruner, Reader *reader, Batch *batch, Selection *refused)
 
 		CHECK_FOR_INTERRUPTS();
 		if (!found)
-			group->heap = heap_new(&pruner->rule, pruner->context);
-		if (!found || is_member(keys, batch, i, group))
-			offer(pruner, group, batch, i, order_words[i], sizes[i]);
-		else
+			group->held = NULL;
+		if (found && !is_member(pruner, batch, i, group))
 			refused->rows[refused->count++] = i; /* another group has its word */
+		else if (pruner->single)
+			offer_single(pruner, group, batch, i, order_words[i], sizes[i]);
+		else
+			offer_to_heap(pruner, group, batch, i, order_words[i], sizes[i]);
 	}
 }
 
@@ -318,31 +378,35 @@ pruner_size(const Pruner *pruner)
 	return size;
 }
 
+static inline const GroupEntry *
+bucket_ahead(const Pruner *pruner, int distance)
+{
+	return &pruner->table->data[(pruner->bucket + distance) & pruner->table->sizemask];
+}
+
 const Row *
 pruner_drain(Pruner *pruner)
 {
-	const groups_hash *table = pruner->table;
-
-	for (; table != NULL && pruner->bucket < table->size; pruner->bucket++, pruner->item = 0)
+	for (; pruner->table != NULL && pruner->bucket < pruner->table->size;
+		 pruner->bucket++, pruner->item = 0)
 	{
-		const GroupEntry *group = &table->data[pruner->bucket];
+		const GroupEntry *group = bucket_ahead(pruner, 0);
+		const GroupEntry *soon = bucket_ahead(pruner, PREFETCH_DISTANCE / 2);
+		const Heap *heap = group->held;
 
 		/* Empty buckets are all zero, and prefetching NULL is harmless. */
-		__builtin_prefetch(
-			table->data[(pruner->bucket + PREFETCH_DISTANCE) & table->sizemask].heap);
-		if (pruner->item == 0)
+		__builtin_prefetch(bucket_ahead(pruner, PREFETCH_DISTANCE)->held);
+		if (!pruner->single && pruner->item == 0 && soon->held != NULL)
+			prefetch_worst_rows(pruner, &soon, 1);
+		if (group->held != NULL && pruner->item < (pruner->single ? 1 : heap->count))
 		{
-			const GroupEntry *soon =
-				&table->data[(pruner->bucket + PREFETCH_DISTANCE / 2) & table->sizemask];
-
-			if (soon->heap != NULL)
-				prefetch_worst_rows(&soon, 1);
+			pruner->item++;
+			return pruner->single ? group->held : heap->items[pruner->item - 1].row;
 		}
-		if (group->heap != NULL && pruner->item < group->heap->count)
-			return group->heap->items[pruner->item++].row;
 	}
 	MemoryContextReset(pruner->context);
 	pruner->table = NULL;
+	pruner->free = pruner->free_end = NULL;
 	pruner->rows = 0;
 	pruner->bucket = 0;
 	return NULL;

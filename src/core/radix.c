@@ -96,6 +96,7 @@ sort_words(SortItem *items, SortItem *spare, Size count, uint32 *buckets)
 #define BUCKET(item) (((item).word - low) >> shift)
 	shift = Max(pg_leftmost_one_pos64(high - low) + 1 - bucket_bits(count), 0);
 	nbuckets = ((high - low) >> shift) + 1;
+	CHECK_FOR_INTERRUPTS();
 	memset(buckets, 0, nbuckets * sizeof(uint32));
 	for (Size i = 0; i < count; i++)
 		buckets[BUCKET(items[i])]++;
@@ -140,7 +141,7 @@ load_words(RowKey *key, SortItem *items, Size count, int depth)
 {
 	const Field field = key->field;
 
-	if (key->key.kind == KEY_INTEGER)
+	if (key->key.kind == KEY_INTEGER && count <= (1 << (CACHED_BITS + 2)))
 	{
 		const uint64 mask = key->key.value_mask;
 		const uint64 flip = key->key.flip;

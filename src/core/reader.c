@@ -36,6 +36,7 @@ struct Reader
 	Batch batch;
 	MemoryContext batch_context;
 	Source *taken_over; /* where batches now come from, if from pages */
+	PageScan *fetched;	/* holds the row fetched last */
 	bool done;
 };
 
@@ -70,9 +71,9 @@ bool
 reader_can_locate(PlanState *input, const List *columns)
 {
 	for (int i = 0; i < count_sources(input); i++)
-		if (i > PG_UINT16_MAX || !page_scan_supports(source_node(input, i), columns))
+		if (!page_scan_supports(source_node(input, i), columns))
 			return false;
-	return true;
+	return count_sources(input) <= PG_UINT16_MAX;
 }
 
 List *
@@ -250,6 +251,7 @@ fill_from_slots(Reader *reader, TupleTableSlot *slot)
 Batch *
 reader_next(Reader *reader)
 {
+	reader_release(reader);
 	MemoryContextReset(reader->batch_context);
 	while (reader->taken_over == NULL || !fill_from_pages(reader, reader->input))
 	{
@@ -281,7 +283,20 @@ reader_keep(Reader *reader, const Selection *selection)
 TupleTableSlot *
 reader_fetch(Reader *reader, uint64 locator)
 {
-	return page_scan_fetch(reader->sources[locator >> LOCATOR_TAG_SHIFT].pages, locator);
+	PageScan *pages = reader->sources[locator >> LOCATOR_TAG_SHIFT].pages;
+
+	if (pages != reader->fetched)
+		reader_release(reader);
+	reader->fetched = pages;
+	return page_scan_fetch(pages, locator);
+}
+
+void
+reader_release(Reader *reader)
+{
+	if (reader->fetched != NULL)
+		page_scan_release(reader->fetched);
+	reader->fetched = NULL;
 }
 
 void

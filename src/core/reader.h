@@ -29,8 +29,9 @@ extern Batch *reader_next(Reader *reader);
 /* Reduces the batch to some rows, with all their columns.  Once a batch at most. */
 extern void reader_keep(Reader *reader, const Selection *selection);
 
-/* Gives the whole row that had a locator, valid until the next call or batch. */
+/* Gives the whole row that had a locator, valid until the next fetch, batch or release. */
 extern TupleTableSlot *reader_fetch(Reader *reader, uint64 locator);
+extern void reader_release(Reader *reader);
 
 /* To be called when the input is rescanned. */
 extern void reader_reset(Reader *reader);

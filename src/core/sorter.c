@@ -11,11 +11,12 @@
 /* A row's item, and the spare that sorting needs. */
 #define BYTES_PER_ITEM (2 * sizeof(SortItem))
 
-/*
- * Past this, a sort gains nothing from more memory.  It also keeps positions
- * within 32 bits, and the passes between checks for interrupts short.
- */
-#define MAX_ITEMS ((Size) 4 * 1024 * 1024)
+/* The radix sort counts in 32 bits. */
+#define MAX_ITEMS ((Size) PG_INT32_MAX)
+
+/* Like tuplesort, we merge this many runs at once even if their rows exceed the memory. */
+#define MIN_FAN_IN 6
+#define MAX_FAN_IN 1024
 
 #define MAX_BLOCK_SIZE ((Size) 2 * 1024 * 1024)
 
@@ -25,7 +26,7 @@ struct Sorter
 	const RowKeys *keys;
 	Size memory;
 	Size chunk_size;
-	int fan_in; /* how many runs one cursor can merge */
+	int ncursors;
 	MemoryContext context;
 	MemoryContext row_context;	/* what sorter_reserve() gave out; created on first use */
 	MemoryContext work_context; /* merges, and whatever comparisons leak */
@@ -42,6 +43,7 @@ struct Sorter
 	SpillFile file;
 	ChunkPlace *runs;
 	int nruns;
+	Size largest_chunk;
 
 	Usage peak;
 };
@@ -55,7 +57,7 @@ sorter_create(const RowLayout *layout, const RowKeys *keys, Size memory, int ncu
 	sorter->keys = keys;
 	sorter->memory = memory;
 	sorter->chunk_size = Min(Max(memory / 256, MIN_CHUNK_SIZE), MAX_CHUNK_SIZE);
-	sorter->fan_in = (int) Min(Max(memory / ncursors / sorter->chunk_size, 6), 1024);
+	sorter->ncursors = ncursors;
 	sorter->context = CurrentMemoryContext;
 	sorter->work_context =
 		AllocSetContextCreate(CurrentMemoryContext, "topn sort", ALLOCSET_DEFAULT_SIZES);
@@ -110,6 +112,7 @@ write_run(Sorter *sorter, SortCursor cursor)
 		run_append(&writer, row);
 	sorter->runs = repalloc(sorter->runs, (sorter->nruns + 1) * sizeof(ChunkPlace));
 	sorter->runs[sorter->nruns++] = run_finish(&writer);
+	sorter->largest_chunk = Max(sorter->largest_chunk, writer.largest_chunk);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(sorter->work_context);
 	usage_note_peak(&sorter->peak, (Usage){.disk = sorter->file.end});
@@ -198,6 +201,9 @@ sorter_add_batch(Sorter *sorter, const Batch *batch)
 void
 sorter_finish(Sorter *sorter)
 {
+	Size per_run;
+	int fan_in;
+
 	if (sorter->nruns == 0)
 	{
 		sort_in_memory(sorter);
@@ -210,9 +216,12 @@ sorter_finish(Sorter *sorter)
 	sorter->scratch = repalloc(sorter->scratch, 0);
 	sorter->capacity = sorter->scratch_size = 0;
 
-	while (sorter->nruns > sorter->fan_in)
+	per_run = sorter->ncursors * sorter->largest_chunk;
+	fan_in = (int) Min(Max(sorter->memory / per_run, MIN_FAN_IN), MAX_FAN_IN);
+	usage_note_peak(&sorter->peak, (Usage){.memory = Min(sorter->nruns, fan_in) * per_run});
+	while (sorter->nruns > fan_in)
 	{
-		int merged = Min(sorter->fan_in, sorter->nruns - sorter->fan_in + 1);
+		int merged = Min(fan_in, sorter->nruns - fan_in + 1);
 
 		write_run(sorter, open_cursor(sorter, merged));
 		sorter->nruns -= merged;
@@ -238,6 +247,7 @@ sorter_reset(Sorter *sorter)
 	forget_rows(sorter);
 	sorter_close_cursors(sorter);
 	sorter->nruns = 0;
+	sorter->largest_chunk = 0;
 	sorter->file.end = 0;
 }
 

@@ -69,11 +69,11 @@ struct Calls
 };
 
 void
-calls_check_permissions(List *calls)
+calls_begin_node(CustomScanState *css, EState *estate, int eflags)
 {
 	ListCell *cell;
 
-	foreach(cell, calls)
+	foreach(cell, ((JobNode *) css)->job.calls)
 	{
 		Oid function = lfirst_node(FuncExpr, cell)->funcid;
 		AclResult result = function_aclcheck(function, GetUserId(), ACL_EXECUTE);
@@ -82,6 +82,7 @@ calls_check_permissions(List *calls)
 			aclcheck_error(result, OBJECT_FUNCTION, get_func_name(function));
 		InvokeFunctionExecuteHook(function);
 	}
+	node_begin(css, estate, eflags);
 }
 
 static void
@@ -324,7 +325,7 @@ compute(Calls *calls, Call *call, const Ranks *ranks, int64 position)
 	}
 }
 
-void
+bool
 calls_compute(Calls *calls, const Ranks *ranks, int64 position)
 {
 	TupleTableSlot *slot = calls->econtext->ecxt_scantuple;
@@ -339,4 +340,8 @@ calls_compute(Calls *calls, const Ranks *ranks, int64 position)
 		slot->tts_isnull[column] = result.isnull;
 	}
 	MemoryContextSwitchTo(caller);
+	if (ExecQual(calls->node->css.ss.ps.qual, calls->econtext))
+		return true;
+	InstrCountFiltered1(calls->node, 1);
+	return false;
 }

@@ -1,6 +1,6 @@
 /*
  * calls.h
- *		The window functions that GroupSort computes as it emits rows.
+ *		The window functions that GroupSort and GroupSkip compute as they emit rows.
  */
 #ifndef TOPN_CALLS_H
 #define TOPN_CALLS_H
@@ -10,8 +10,8 @@
 
 typedef struct Calls Calls;
 
-/* Checks that the user may execute the functions. */
-extern void calls_check_permissions(List *calls);
+/* Begins a node that may have calls.  Like WindowAgg, it checks that the user may execute them. */
+extern void calls_begin_node(CustomScanState *css, EState *estate, int eflags);
 
 extern Calls *calls_create(JobNode *node);
 
@@ -24,8 +24,9 @@ extern void calls_begin_rows(Calls *calls, Sorter *sorter);
 /*
  * Completes the node's scan slot, which holds the row at a position among the
  * sorter's rows.  A group's rows must come from its first on, without gaps, but
- * may stop early.
+ * may stop early.  Returns false if the row fails the plan's qual, which holds the
+ * run conditions of the WindowAgg that we replace.  That ends its group.
  */
-extern void calls_compute(Calls *calls, const Ranks *ranks, int64 position);
+extern bool calls_compute(Calls *calls, const Ranks *ranks, int64 position);
 
 #endif /* TOPN_CALLS_H */

@@ -13,7 +13,7 @@
  *
  * Copying wide rows is costly, above all when they arrive worst first and each
  * displaces another.  Of such rows we hold only the keys and a locator, and
- * fetch the survivors again, in page order so that no page is read twice more.
+ * fetch the survivors again, in page order so that each page is read once.
  */
 #include "postgres.h"
 
@@ -90,7 +90,7 @@ prepare(GroupLimit *state)
 	List *columns = list_make1_int(LOCATOR_COLUMN);
 	ListCell *cell;
 
-	foreach(cell, list_concat_copy(node->job.group_keys, node->job.order_keys))
+	foreach(cell, job_keys(&node->job))
 		columns = list_append_unique_int(
 			columns, (int) lfirst_node(SortGroupClause, cell)->tleSortGroupRef - 1);
 	state->locates = node->job.refetches && reader_can_locate(input, columns);
@@ -247,6 +247,7 @@ load_held_row(GroupLimit *state, TupleTableSlot *slot)
 	if (state->next_locator == state->nlocators)
 	{
 		pfree(state->locators);
+		reader_release(state->reader);
 		return false;
 	}
 	node_take_row(&state->node,

@@ -4,7 +4,8 @@
  *
  * The input is an index scan whose leading columns are the group keys, and
  * whose direction gives the order keys best first.  Like GroupLimit we may emit
- * a superset.  The rows come in the order of the scan.
+ * a superset.  The rows come in the order of the scan.  Where the index fits the
+ * job exactly they need no sort, and we can number them too.
  *
  * To leave a group we restart the scan on a narrower range.  With group keys
  * (a, b) and NULLs last, the entries after the group (1, 2) lie in the ranges
@@ -24,8 +25,8 @@
 
 #include "miscadmin.h"
 
+#include "executor/calls.h"
 #include "executor/index_control.h"
-#include "executor/node.h"
 
 /* Reading this many unwanted rows costs about as much as a descent. */
 #define MAX_STEPS 6
@@ -45,6 +46,7 @@ typedef struct GroupSkip
 {
 	JobNode node;
 	IndexControl *control;
+	Calls *calls;
 	int nlevels;
 	bool peeks;
 	bool done;
@@ -212,6 +214,7 @@ start(GroupSkip *state)
 		node_prepare(node, reader_all_columns(outerPlanState(node)), KEYS_COMPARE);
 		state->nlevels = node->keys.ngroup + node->job.nulls_misplaced;
 		state->control = index_control_create(outerPlanState(node), state->nlevels);
+		state->calls = calls_create(node);
 		state->peeks = needs_peeking(state);
 		init_key_values(&state->current, node->keys.count);
 		init_key_values(&state->sought, state->nlevels);
@@ -275,13 +278,14 @@ admit(GroupSkip *state, const TupleTableSlot *slot)
 	JobNode *node = &state->node;
 	const RowKeys *keys = &node->keys;
 	bool has_ties = node->job.ranking != RANKING_ROW_NUMBER;
+	bool sees_ties = has_ties || node->job.calls != NIL;
 	bool first = !continues_group(state, slot);
-	bool tied = !first && has_ties && has_current_values(state, slot, keys->ngroup, keys->count);
+	bool tied = !first && sees_ties && has_current_values(state, slot, keys->ngroup, keys->count);
 	int64 room;
 
 	if (first)
 		begin_group(state);
-	if (first || (has_ties && !tied))
+	if (first || (sees_ties && !tied))
 		copy_key_values(state, &state->current, keys->count, slot->tts_values, slot->tts_isnull,
 						true);
 	ranks_advance(&state->ranks, tied);
@@ -325,9 +329,12 @@ group_skip_exec(CustomScanState *css)
 		caller = MemoryContextSwitchTo(css->ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
 		admitted = admit(state, slot);
 		MemoryContextSwitchTo(caller);
-		if (admitted)
+		if (!admitted)
+			node->stats.dropped++;
+		else if (calls_compute(state->calls, &state->ranks, 0))
 			return node_project(node);
-		node->stats.dropped++;
+		else
+			state->must_leave = true;
 	}
 }
 
@@ -351,7 +358,7 @@ group_skip_end(CustomScanState *css)
 
 static const CustomExecMethods exec_methods = {
 	.CustomName = "GroupSkip",
-	.BeginCustomScan = node_begin,
+	.BeginCustomScan = calls_begin_node,
 	.ExecCustomScan = group_skip_exec,
 	.EndCustomScan = group_skip_end,
 	.ReScanCustomScan = group_skip_rescan,

@@ -9,8 +9,7 @@
  * groups must be in order, all the input goes to the sorter at once.
  *
  * The sorter says on which key each row differs from the one before, which is
- * all that numbering needs.  The plan's qual holds the run conditions of the
- * WindowAgg that we replace, so a row that fails it ends its group.
+ * all that numbering needs.
  */
 #include "postgres.h"
 
@@ -230,19 +229,10 @@ group_sort_exec(CustomScanState *css)
 
 		slot = node_next_slot(node);
 		row_load(node->layout, item.row, slot->tts_values, slot->tts_isnull);
-		calls_compute(state->calls, &state->ranks, state->position);
-		if (ExecQual(css->ss.ps.qual, css->ss.ps.ps_ExprContext))
+		if (calls_compute(state->calls, &state->ranks, state->position))
 			return node_project(node);
-		InstrCountFiltered1(css, 1);
 		state->group_ended = true;
 	}
-}
-
-static void
-group_sort_begin(CustomScanState *css, EState *estate, int eflags)
-{
-	calls_check_permissions(((JobNode *) css)->job.calls);
-	node_begin(css, estate, eflags);
 }
 
 static void
@@ -252,14 +242,14 @@ group_sort_end(CustomScanState *css)
 	node_end(css);
 }
 
-/* Like a Sort, we keep the rows if the input would be the same again. */
+/* We keep the rows just when a Sort would, since the input may be volatile. */
 static void
 group_sort_rescan(CustomScanState *css)
 {
 	GroupSort *state = (GroupSort *) css;
 
 	state->node.started = false;
-	if (state->sorter == NULL || css->ss.ps.plan->parallel_aware ||
+	if (state->sorter == NULL || !state->node.rewinds || css->ss.ps.plan->parallel_aware ||
 		outerPlanState(css)->chgParam != NULL)
 	{
 		release_input(state);
@@ -324,7 +314,7 @@ group_sort_shutdown(CustomScanState *css)
 
 static const CustomExecMethods exec_methods = {
 	.CustomName = "GroupSort",
-	.BeginCustomScan = group_sort_begin,
+	.BeginCustomScan = calls_begin_node,
 	.ExecCustomScan = group_sort_exec,
 	.EndCustomScan = group_sort_end,
 	.ReScanCustomScan = group_sort_rescan,

@@ -11,7 +11,7 @@
 
 #include "core/ranking.h"
 
-/* The window functions that GroupSort can compute.  The rankings come first, in their order. */
+/* The window functions that a node can compute.  The rankings come first, in their order. */
 typedef enum CallKind
 {
 	CALL_ROW_NUMBER,
@@ -58,7 +58,7 @@ typedef struct Job
 	/* GroupSort: may the groups come in any order? */
 	bool hashed;
 
-	/* GroupSort: window functions to compute, as WindowFunc or, in a plan, FuncExpr. */
+	/* Window functions to compute, as WindowFunc or, in a plan, FuncExpr. */
 	List *calls;
 	List *call_kinds;
 
@@ -69,6 +69,12 @@ typedef struct Job
 	double rows;
 	double groups;
 } Job;
+
+static inline List *
+job_keys(const Job *job)
+{
+	return list_concat_copy(job->group_keys, job->order_keys);
+}
 
 /* A plan that runs the job over input, and projects tlist for the rows that pass qual. */
 extern CustomScan *job_to_plan(const Job *job, const CustomScanMethods *methods, Plan *input,

@@ -19,9 +19,11 @@ node_create(CustomScan *plan, Size size, const CustomExecMethods *methods)
 void
 node_begin(CustomScanState *css, EState *estate, int eflags)
 {
+	((JobNode *) css)->rewinds = (eflags & EXEC_FLAG_REWIND) != 0;
 	css->ss.ps.ps_ExprContext->ecxt_scantuple = css->ss.ss_ScanTupleSlot;
-	outerPlanState(css) = ExecInitNode(outerPlan(css->ss.ps.plan), estate,
-									   eflags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK));
+	outerPlanState(css) =
+		ExecInitNode(outerPlan(css->ss.ps.plan), estate,
+					 eflags & ~(EXEC_FLAG_REWIND | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK));
 }
 
 void
@@ -59,7 +61,7 @@ void
 node_prepare(JobNode *node, List *columns, KeyUse use)
 {
 	TupleDesc desc = reader_describe(outerPlanState(node), columns);
-	List *clauses = list_concat_copy(node->job.group_keys, node->job.order_keys);
+	List *clauses = job_keys(&node->job);
 	ListCell *cell;
 
 	node->columns = columns;
@@ -116,6 +118,7 @@ node_initialize_shared(CustomScanState *css, ParallelContext *pcxt, void *shared
 
 	node->shared_stats = memset(shared, 0, worker_stats_size(pcxt->nworkers));
 	node->shared_stats->count = pcxt->nworkers;
+	node->segment = pcxt->seg;
 }
 
 void
@@ -130,15 +133,23 @@ node_shared_extension(JobNode *node)
 	return (char *) node->shared_stats + worker_stats_size(node->shared_stats->count);
 }
 
+static void
+copy_worker_stats(dsm_segment *segment, Datum arg)
+{
+	JobNode *node = (JobNode *) DatumGetPointer(arg);
+
+	memcpy(node->worker_stats, node->shared_stats, worker_stats_size(node->shared_stats->count));
+	node->shared_stats = NULL;
+}
+
 void
 node_shutdown(CustomScanState *css)
 {
 	JobNode *node = (JobNode *) css;
 	WorkerStats *shared = node->shared_stats;
 
-	if (shared == NULL)
+	if (shared == NULL || css->ss.ps.instrument == NULL)
 		return;
-	node->shared_stats = NULL;
 	if (IsParallelWorker())
 	{
 		/* Each rescan of the Gather starts new workers, which add to the old ones' figures. */
@@ -149,11 +160,12 @@ node_shutdown(CustomScanState *css)
 		total->dropped += node->stats.dropped;
 		usage_note_peak(&total->peak, node->stats.peak);
 	}
-	else
+	else if (node->segment != NULL)
 	{
-		Size size = worker_stats_size(shared->count);
-
-		node->worker_stats =
-			memcpy(MemoryContextAlloc(css->ss.ps.state->es_query_cxt, size), shared, size);
+		/* The Gather is shut down next.  It waits for the workers, and then detaches. */
+		node->worker_stats = MemoryContextAllocZero(css->ss.ps.state->es_query_cxt,
+													worker_stats_size(shared->count));
+		on_dsm_detach(node->segment, copy_worker_stats, PointerGetDatum(node));
+		node->segment = NULL;
 	}
 }

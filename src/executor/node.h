@@ -36,11 +36,13 @@ typedef struct JobNode
 	List *columns; /* the input columns, from 0, that the node holds of a row */
 	RowLayout *layout;
 	RowKeys keys;
+	bool rewinds; /* does the parent want the same rows again from a rescan? */
 	bool started; /* false again after a rescan */
 	int64 bound;  /* 0 until node_bound() has evaluated it */
 
 	NodeStats stats;
 	WorkerStats *shared_stats; /* in shared memory, while that exists */
+	dsm_segment *segment;	   /* which holds them; known to the leader alone */
 	WorkerStats *worker_stats; /* the leader's copy */
 } JobNode;
 
@@ -108,7 +110,7 @@ static inline void
 node_take_row(JobNode *node, TupleTableSlot *input)
 {
 	TupleTableSlot *slot = node->css.ss.ss_ScanTupleSlot;
-	int count = slot->tts_tupleDescriptor->natts;
+	int count = input->tts_tupleDescriptor->natts;
 
 	slot_getallattrs(input);
 	memcpy(slot->tts_values, input->tts_values, count * sizeof(Datum));

@@ -200,7 +200,6 @@ create_aggregation_path(const Task *task, Path *input)
 void
 plan_aggregates(PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 {
-
 	const char *obstacle;
 	Task task;
 	ListCell *cell;

@@ -269,7 +269,16 @@ contains_test(Node *node, List *tests)
 		   (test_at(node, tests) != NULL || expression_tree_walker(node, contains_test, tests));
 }
 
-/* Also hides the parts without a test behind parameters: they matter no more than to be unknown. */
+static bool
+can_fold(const Node *node)
+{
+	return IsA(node, BoolExpr) || IsA(node, BooleanTest) || IsA(node, CaseExpr) ||
+		   IsA(node, CoalesceExpr) || IsA(node, DistinctExpr) || IsA(node, FuncExpr) ||
+		   IsA(node, NullIfExpr) || IsA(node, NullTest) || IsA(node, OpExpr) ||
+		   IsA(node, RelabelType) || IsA(node, ScalarArrayOpExpr);
+}
+
+/* Also hides all else behind parameters, whose values are simply unknown. */
 static Node *
 put_final_values(Node *node, List *tests)
 {
@@ -279,7 +288,7 @@ put_final_values(Node *node, List *tests)
 	if (test != NULL)
 		return makeBoolConst(test->final_value, false);
 	if (node == NULL || IsA(node, Const) || IsA(node, List) || IsA(node, CaseWhen) ||
-		contains_test(node, tests))
+		(can_fold(node) && contains_test(node, tests)))
 		return expression_tree_mutator(node, put_final_values, tests);
 	unknown = makeNode(Param);
 	unknown->paramkind = PARAM_EXTERN;

@@ -41,7 +41,7 @@ offer_group_sorts(Task *task, List *inputs, List *pathkeys)
 
 	foreach(cell, inputs)
 	{
-		Path *input = lfirst(cell);
+		Path *input = exchange_is_allowed(task) ? lfirst(cell) : task_gather(task, lfirst(cell));
 		Path *hashed = create_first_rows_path(task, input, true, NIL);
 
 		/* We sort even a few rows ourselves, since they may turn out to be many. */

@@ -15,6 +15,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
 #include "utils/lsyscache.h"
 
 #include "core/key.h"
@@ -156,8 +157,7 @@ create_group_limit_path(const Task *task, Path *input)
 	Job *job = &job_path->job;
 	double rows = clamp_row_est(input->rows);
 	int width = task->target->width;
-	int narrow_width = key_width(list_concat_copy(job->group_keys, job->order_keys), task->target) +
-					   (int) sizeof(uint64);
+	int narrow_width = key_width(job_keys(job), task->target) + (int) sizeof(uint64);
 
 	/* A worker sees the groups that have any row in its share. */
 	double groups = job->groups * (1 - pow(1 - Min(rows / job->rows, 1), job->rows / job->groups));
@@ -278,4 +278,24 @@ create_group_skip_path(PlannerInfo *root, const Job *job, IndexPath *input, Path
 		path->startup_cost + COST_DESCENT * cpu_operator_cost * estimate->descents +
 		Min(Max(scattered, whole_scan * estimate->read / estimate->entries), whole_scan);
 	return path;
+}
+
+Path *
+create_numbering_skip_path(const Task *task, const Job *job, const Path *skip, PathTarget *target,
+						   List *run_condition)
+{
+	JobPath *job_path = palloc(sizeof(JobPath));
+	Path *path = &job_path->custom.path;
+
+	*job_path = *(const JobPath *) skip;
+	job_path->job.calls = job->calls;
+	job_path->job.call_kinds = job->call_kinds;
+	job_path->qual = run_condition;
+	path->pathtarget = target;
+	path->parallel_safe = false;
+	path->total_cost +=
+		path->rows * (cpu_operator_cost * list_length(job->calls) + target->cost.per_tuple);
+
+	/* The path itself must go on belonging to its table, for the sake of one-time filters. */
+	return (Path *) create_projection_path(task->root, task->rel, path, target);
 }

@@ -30,6 +30,10 @@ typedef struct SkipEstimate
 extern Path *create_group_skip_path(PlannerInfo *root, const Job *job, IndexPath *input,
 									PathTarget *target, const SkipEstimate *estimate);
 
+/* Makes a copy of an exact GroupSkip path that also computes the calls of a job. */
+extern Path *create_numbering_skip_path(const Task *task, const Job *job, const Path *skip,
+										PathTarget *target, List *run_condition);
+
 /* Into how many shares the planner takes a partial path's rows to be divided. */
 extern double parallel_divisor(const Path *path);
 

@@ -27,6 +27,7 @@
 #include "utils/selfuncs.h"
 
 #include "compat.h"
+#include "core/relabel.h"
 #include "planner/effects.h"
 #include "planner/paths.h"
 #include "planner/skip.h"
@@ -43,14 +44,6 @@ typedef struct Match
 	ScanDirection direction;
 	bool exact; /* does the node emit no more than the task's bound admits? */
 } Match;
-
-static Expr *
-strip_relabeling(Expr *expr)
-{
-	while (IsA(expr, RelabelType))
-		expr = ((RelabelType *) expr)->arg;
-	return expr;
-}
 
 static Expr *
 index_column(const IndexOptInfo *index, int column)

@@ -11,6 +11,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/tlist.h"
 #include "storage/bufmgr.h"
+#include "utils/guc.h"
 #include "utils/selfuncs.h"
 
 #include "planner/effects.h"
@@ -19,6 +20,9 @@
 
 /* For fewer rows than this, planning a node takes longer than the node would save. */
 #define MIN_INPUT_ROWS 300
+
+/* Generous for what a stored row takes beyond its columns. */
+#define ROW_MARGIN 32
 
 /* The size that the planner assumes for a smaller table that has never been vacuumed. */
 #define ASSUMED_PAGES 10
@@ -280,4 +284,11 @@ bool
 group_sort_is_allowed(void)
 {
 	return topn_settings.group_sort && (enable_sort || topn_settings.mode == MODE_FORCE);
+}
+
+bool
+exchange_is_allowed(const Task *task)
+{
+	return temp_file_limit < 0 ||
+		   task->job.rows * (task->target->width + ROW_MARGIN) < 1024.0 * temp_file_limit;
 }

@@ -77,4 +77,7 @@ extern void task_report(const Task *task);
 
 extern bool group_sort_is_allowed(void);
 
+/* An exchange always goes through files, even where a Sort would fit in memory. */
+extern bool exchange_is_allowed(const Task *task);
+
 #endif /* TOPN_TASK_H */

@@ -23,7 +23,7 @@ typedef enum Method
 	METHOD_HASHED, /* GroupSort, with the partitions in any order */
 	METHOD_SORTED, /* GroupSort, in the order of a Sort */
 	METHOD_STOCK,  /* Sort */
-	METHOD_NONE	   /* the input needs no sort */
+	METHOD_NONE	   /* the input is an exact GroupSkip */
 } Method;
 
 static WindowClause *
@@ -74,7 +74,7 @@ sort_job(const Task *task, const WindowQuery *query, int index, const Path *inpu
 static bool
 computes_functions(const WindowQuery *query, Method method)
 {
-	return query->computable && (method == METHOD_HASHED || method == METHOD_SORTED);
+	return query->computable && method != METHOD_STOCK;
 }
 
 static Path *
@@ -86,8 +86,8 @@ add_sort(const Task *task, const WindowQuery *query, Job job, const WindowClause
 	Path *path;
 	ListCell *cell;
 
-	if (method == METHOD_NONE || (!computes && job.bound == NIL && !path_is_partial(input) &&
-								  pathkeys_contained_in(pathkeys, input->pathkeys)))
+	if (!computes && (method == METHOD_NONE || (job.bound == NIL && !path_is_partial(input) &&
+												pathkeys_contained_in(pathkeys, input->pathkeys))))
 		return input;
 	if (method == METHOD_STOCK)
 		return pathkeys == NIL
@@ -98,6 +98,8 @@ add_sort(const Task *task, const WindowQuery *query, Job job, const WindowClause
 	job.calls = computes ? query->functions : NIL;
 	foreach(cell, job.calls)
 		job.call_kinds = lappend_int(job.call_kinds, call_kind(lfirst(cell)));
+	if (method == METHOD_NONE)
+		return create_numbering_skip_path(task, &job, input, query->target, query->run_condition);
 	path = create_group_sort_path(task, &job, input, computes ? query->target : input->pathtarget,
 								  computes ? query->run_condition : NIL);
 	path->pathkeys = job.hashed ? NIL : pathkeys;
@@ -162,15 +164,17 @@ offer_group_sorts(Task *task, const WindowQuery *query, List *inputs)
 	foreach(cell, inputs)
 	{
 		Path *input = lfirst(cell);
+		bool exchanges =
+			path_is_partial(input) && query->parallel_safe && exchange_is_allowed(task);
 
-		if (path_is_partial(input) && query->parallel_safe)
+		if (exchanges)
 		{
 			Path *path = create_window_path(task, query, input, METHOD_HASHED);
 
 			if (best_partial == NULL || path->total_cost < best_partial->total_cost)
 				best_partial = path;
 		}
-		if (may_hash && !(path_is_partial(input) && query->parallel_safe))
+		if (may_hash && !exchanges)
 			task_offer(task,
 					   create_window_path(task, query, task_gather(task, input), METHOD_HASHED));
 		if (may_sort)
