@@ -135,10 +135,13 @@ class Queries(Relations):
         self.variables += ["o.quota", "o.residue"]
         relation = self.any()
         body = self.filtered(relation)
+        order = sort_list([*relation.order[:1], Key("s::text", None)])
         form = dice.choice(
             (
                 f"SELECT q, l.* FROM quotas o LEFT JOIN LATERAL (SELECT {self.columns(relation)} {body} OFFSET 0) l ON true",
                 f"SELECT q, (SELECT sum(hashtext(s::text)) {body}) FROM quotas o",
+                f"SELECT q, ARRAY(SELECT id {body} ORDER BY {order}) FROM quotas o",
+                f"SELECT q, (SELECT sum(n) FROM (SELECT rank() OVER (PARTITION BY id % 3 ORDER BY id) n {body}) l) FROM quotas o",
                 f"SELECT q, (SELECT count(*) FROM (SELECT {body} LIMIT 3) l) FROM quotas o",
             )
         )
