@@ -52,4 +52,52 @@ SELECT verdict('SELECT lag(xmlparse(DOCUMENT label)) OVER (PARTITION BY id ORDER
 SELECT verdict('SELECT lag(ARRAY[a, b]) OVER (PARTITION BY id ORDER BY x)
                 FROM (SELECT id, x, ARRAY[1] AS a, array_fill(1, ARRAY[1 + id % 2]) AS b FROM t OFFSET 0) s');
 
+-- A scan that has been read to its end holds no buffer, or 120 partitions would use up these 100.
+SET LOCAL temp_buffers = 100;
+CREATE TEMP TABLE parts (k int, g int, x int, wide text) PARTITION BY LIST (k);
+DO $$ BEGIN
+    FOR k IN 0..119 LOOP
+        EXECUTE format('CREATE TEMP TABLE parts_%s PARTITION OF parts FOR VALUES IN (%1$s)', k);
+    END LOOP;
+END $$;
+INSERT INTO parts SELECT i / 20, i / 20, i, repeat('w', 200) FROM generate_series(0, 2399) i;
+ANALYZE parts;
+SELECT verdict('SELECT DISTINCT ON (g) g, x FROM parts ORDER BY g, x');
+SELECT verdict('SELECT DISTINCT ON (g) * FROM parts ORDER BY g, x');
+
+-- A rescan runs a volatile input again, as it does under a Sort.
+SELECT verdict($$SELECT (SELECT max(x) + 0 * o
+                         FROM (SELECT DISTINCT ON (g) x FROM t ORDER BY g, x + 0 * nextval('calls')) s)
+                 FROM generate_series(1, 3) o$$);
+
+-- Where a Sort needs no file, a small temp_file_limit must not stop the query.
+SET LOCAL temp_file_limit = '8kB';
+SET LOCAL max_parallel_workers_per_gather = 2;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+SELECT max(r) FROM (SELECT row_number() OVER (PARTITION BY g ORDER BY x) AS r FROM t) s;
+RESET temp_file_limit;
+SET LOCAL max_parallel_workers_per_gather = 0;
+
+-- Rows larger than work_mem are merged a few at a time: 40 runs of 100 kB here.
+SET LOCAL work_mem = '64kB';
+SELECT (figures ->> 'Peak Memory Usage')::int < 1000 AS bounded
+FROM figures('GroupSort', $$SELECT w, row_number() OVER (ORDER BY x)
+                            FROM (SELECT x, repeat('w', 100000 + g) AS w FROM t WHERE id < 40 OFFSET 0) s$$);
+SET LOCAL work_mem = '4MB';
+
+-- The hash function of name ignores the collation.  A server without ICU compares bytes.
+DO $$ BEGIN
+    CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+EXCEPTION WHEN feature_not_supported THEN
+    CREATE COLLATION nocase FROM "C";
+END $$;
+SELECT verdict($$SELECT id, row_number() OVER (
+    PARTITION BY (CASE WHEN id % 2 = 0 THEN upper(label) ELSE label END)::name COLLATE nocase ORDER BY x) FROM t$$);
+
+-- A test inside an expression that cannot be folded gives no bound.
+SELECT verdict($$SELECT * FROM (SELECT x, row_number() OVER (PARTITION BY g ORDER BY x) AS rn FROM t) s
+                 WHERE xmlelement(NAME a, rn <= 3)::text = '<a>true</a>'$$);
+
 ROLLBACK;

@@ -37,6 +37,7 @@
 
 #if PG_VERSION_NUM >= 180000
 #define EXPLAIN_OUTPUT_HEADER "commands/explain_format.h"
+#define explained_relations(es) ((es)->rtable_size)
 #define OrderingStrategy CompareType
 #define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
 #define inherit_disabled_nodes(path, input) ((path)->disabled_nodes = (input)->disabled_nodes)
@@ -44,6 +45,7 @@
 	index_beginscan(heap, index, snapshot, NULL, nkeys, 0)
 #else
 #define EXPLAIN_OUTPUT_HEADER "commands/explain.h"
+#define explained_relations(es) list_length((es)->rtable)
 #define OrderingStrategy int16
 #define collation_is_c(collation) lc_collate_is_c(collation)
 #define inherit_disabled_nodes(path, input) ((void) 0)

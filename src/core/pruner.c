@@ -204,6 +204,16 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 	int nundecided = 0;
 	int found = 0;
 
+	if (table->members > CACHED_GROUPS)
+		for (int i = 0; i < count; i++)
+		{
+			/* With the buckets after it, where a group may have been displaced to. */
+			const char *bucket = (const char *) &buckets[hash_word(group_words[i]) & mask];
+
+			__builtin_prefetch(bucket);
+			__builtin_prefetch(bucket + 2 * sizeof(GroupEntry));
+		}
+
 	/* Most groups are in their first bucket.  With no branch here, the cache misses overlap. */
 	for (int i = 0; i < count; i++)
 	{

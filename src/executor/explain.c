@@ -6,6 +6,7 @@
 
 #include "commands/explain.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 #include "utils/typcache.h"
@@ -27,13 +28,17 @@ deparse(const Deparser *deparser, const void *expr)
 	return deparse_expression((Node *) expr, deparser->context, deparser->qualify, true);
 }
 
-/* Appends DESC, USING and NULLS where they are not the default. */
+/* Appends COLLATE, DESC, USING and NULLS where they are not the default. */
 static void
-append_direction(StringInfo text, const SortGroupClause *key, Oid type)
+append_direction(StringInfo text, const SortGroupClause *key, const Node *expr)
 {
+	Oid type = exprType(expr);
 	TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
 	bool descending;
 
+	if (OidIsValid(exprCollation(expr)) && exprCollation(expr) != get_typcollation(type))
+		appendStringInfo(text, " COLLATE %s",
+						 quote_identifier(get_collation_name(exprCollation(expr))));
 	get_equality_op_for_ordering_op(key->sortop, &descending);
 	if (key->sortop == entry->gt_opr)
 		appendStringInfoString(text, " DESC");
@@ -58,7 +63,7 @@ show_keys(const Deparser *deparser, const char *label, List *keys, bool ordered,
 
 		appendStringInfoString(text, deparse(deparser, column->expr));
 		if (ordered)
-			append_direction(text, key, exprType((Node *) column->expr));
+			append_direction(text, key, (Node *) column->expr);
 		texts = lappend(texts, text->data);
 	}
 	if (texts != NIL)
@@ -145,7 +150,7 @@ node_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 	CustomScan *plan = (CustomScan *) css->ss.ps.plan;
 	Deparser deparser = {plan,
 						 set_deparse_context_plan(es->deparse_cxt, &plan->scan.plan, ancestors),
-						 list_length(es->rtable) > 1 || es->verbose};
+						 explained_relations(es) > 1 || es->verbose};
 	bool sorts = plan->methods == &group_sort_methods;
 
 	show_keys(&deparser, "Group Key", node->job.group_keys, sorts && !node->job.hashed, es);

@@ -273,9 +273,13 @@ create_group_skip_path(PlannerInfo *root, const Job *job, IndexPath *input, Path
 					 (cpu_index_tuple_cost + cpu_tuple_cost) * estimate->read;
 
 	path->rows = clamp_row_est(estimate->rows);
-	path->startup_cost = input->path.startup_cost + COST_START * cpu_operator_cost;
+	/*
+	 * The plain scan of this index must not seem to start sooner.  The planner takes
+	 * all its rows to be within the bound, and so would prefer it under a LIMIT.
+	 */
+	path->startup_cost = input->path.startup_cost;
 	path->total_cost =
-		path->startup_cost + COST_DESCENT * cpu_operator_cost * estimate->descents +
+		path->startup_cost + (COST_START + COST_DESCENT * estimate->descents) * cpu_operator_cost +
 		Min(Max(scattered, whole_scan * estimate->read / estimate->entries), whole_scan);
 	return path;
 }

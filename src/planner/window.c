@@ -216,7 +216,8 @@ plan_windows(PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 	if (task.exact_input != NULL)
 	{
 		task_offer(&task, create_window_path(&task, &query, task.exact_input, METHOD_NONE));
-		pruned = list_delete_ptr(pruned, task.exact_input);
+		if (!order_may_help(root))
+			pruned = list_delete_ptr(pruned, task.exact_input);
 	}
 
 	/* Even for few rows GroupSort is no slower than Sort, and they may turn out to be many. */

@@ -63,7 +63,7 @@ def test_sliced_prefetch_of_later_pages(check):
 
 def test_sliced_prefetch_with_a_filter(check):
     blogs, posts = Blog.objects.order_by("id"), Post.objects.order_by("-published")
-    check(lambda: prefetched(blogs, posts.filter(stars__gte=500)[:3]), BLOGS * 3)
+    check(lambda: prefetched(blogs, posts.filter(stars__gte=100)[:3]), BLOGS * 3)
 
 
 def test_filter_on_row_number(check):
