@@ -23,6 +23,10 @@ SELECT top(1, 'big', 'PARTITION BY id + 1 ORDER BY x') AS misjudged \gset
 SELECT verdict(:'misjudged');
 SELECT (f -> 'Groups')::int BETWEEN 1 AND 20000, f -> 'Rows Dropped', (f -> 'Actual Rows')::int
 FROM figures('GroupLimit', :'misjudged') f;
+-- With memory to spare it still gives up, after a trial.
+SET work_mem = '64MB';
+SELECT verdict(:'misjudged');
+SELECT (figures('GroupLimit', :'misjudged') -> 'Groups')::int BETWEEN 60000 AND 70000 AS tried;
 SET work_mem = '4MB';
 
 -- An index pays if the groups are large, and not if they are tiny.
@@ -34,7 +38,8 @@ SELECT nodes(top(1, 'big', 'PARTITION BY pair ORDER BY x DESC')) ~ 'GroupSkip';
 -- GroupSkip streams, so a LIMIT stops it.
 SELECT verdict(query), (figures('GroupSkip', query) -> 'Groups')::int <= 3 AS stopped
 FROM unnest(ARRAY['SELECT DISTINCT ON (g) * FROM big ORDER BY g, x LIMIT 2',
-                  top(3, 'big', 'PARTITION BY g ORDER BY x DESC') || ' ORDER BY g DESC LIMIT 6']) query;
+                  top(3, 'big', 'PARTITION BY g ORDER BY x DESC') || ' ORDER BY g DESC LIMIT 6',
+                  top(3, 'big', 'PARTITION BY g ORDER BY x') || ' ORDER BY g LIMIT 6']) query;
 
 -- A small table keeps the stock plan, also before its first ANALYZE, when the planner assumes 10 pages.
 CREATE TABLE small AS SELECT id, g, x FROM t WHERE id < 100;

@@ -70,6 +70,14 @@ SELECT verdict($$SELECT (SELECT max(x) + 0 * o
                          FROM (SELECT DISTINCT ON (g) x FROM t ORDER BY g, x + 0 * nextval('calls')) s)
                  FROM generate_series(1, 3) o$$);
 
+-- A Sort above a WindowAgg is not told when a parameter of the run condition changes.
+SET LOCAL enable_material = off;
+SELECT verdict($$SELECT n, (SELECT count(c) FROM (VALUES (1), (2)) o(i) LEFT JOIN (
+    SELECT * FROM (SELECT row_number() OVER (PARTITION BY g ORDER BY tied DESC, id) AS r,
+                          count(id) OVER (PARTITION BY g, tied ORDER BY id) AS c FROM t) s
+    WHERE r <= n OFFSET 0) z ON c > -i) FROM (VALUES (1), (4)) v(n)$$);
+RESET enable_material;
+
 -- Where a Sort needs no file, a small temp_file_limit must not stop the query.
 SET LOCAL temp_file_limit = '8kB';
 SET LOCAL max_parallel_workers_per_gather = 2;

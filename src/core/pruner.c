@@ -55,9 +55,11 @@ struct Pruner
 	const RowKeys *keys;
 	HeapRule rule;
 	bool single; /* is the bound one row? */
-	uint32 initial_groups;
+	uint32 expected_groups;
 	MemoryContext context; /* the table, the heaps and the rows */
 	groups_hash *table;	   /* NULL while empty */
+	uint64 *arrivals;	   /* the words of the groups, in the order first seen */
+	uint32 arrivals_capacity;
 	int64 rows;
 
 	/* The rest of a block, from which rows that are never freed are cut */
@@ -65,7 +67,8 @@ struct Pruner
 	char *free_end;
 
 	/* The position of pruner_drain() */
-	uint64 bucket;
+	uint32 position; /* among arrivals */
+	const GroupEntry *draining;
 	uint32 item;
 };
 
@@ -101,8 +104,8 @@ compare_with_held(const RowKeys *keys, const Batch *batch, int index, uint64 wor
 }
 
 Pruner *
-pruner_create(const RowLayout *layout, const RowKeys *keys, Ranking ranking, int64 bound,
-			  double expected_groups, Size memory)
+pruner_create(const RowLayout *layout, const RowKeys *keys, Ranking ranking, double expected_groups,
+			  Size memory)
 {
 	Pruner *pruner = palloc0(sizeof(Pruner));
 	Size block = Max(Min(pg_prevpower2_size_t(memory / 16), ALLOCSET_DEFAULT_MAXSIZE),
@@ -111,10 +114,10 @@ pruner_create(const RowLayout *layout, const RowKeys *keys, Ranking ranking, int
 
 	pruner->layout = layout;
 	pruner->keys = keys;
-	pruner->single = ranking == RANKING_ROW_NUMBER && bound == 1;
-	pruner->rule = (HeapRule){ranking, bound, compare_held, (void *) keys};
-	pruner->initial_groups =
-		(uint32) Min(Min(groups, (double) memory / (16 * sizeof(GroupEntry))), 1 << 18);
+
+	pruner->rule = (HeapRule){ranking, 1, compare_held, (void *) keys};
+	pruner->expected_groups =
+		(uint32) Min(Min(groups, (double) memory / (8 * sizeof(GroupEntry))), 1 << 18);
 	pruner->context = AllocSetContextCreate(CurrentMemoryContext, "topn groups", 0,
 											ALLOCSET_DEFAULT_INITSIZE, block);
 	return pruner;
@@ -174,6 +177,16 @@ words_are_exact(const RowKeys *keys, const uint64 *words, int count)
 	return true;
 }
 
+/* With the next buckets, to which the group may have been displaced. */
+static inline void
+prefetch_group(const groups_hash *table, uint64 word)
+{
+	const char *bucket = (const char *) &table->data[hash_word(word) & table->sizemask];
+
+	__builtin_prefetch(bucket);
+	__builtin_prefetch(bucket + 2 * sizeof(GroupEntry));
+}
+
 /* These rows are about to be compared or replaced. */
 static void
 prefetch_worst_rows(const Pruner *pruner, const GroupEntry *const *groups, int count)
@@ -206,13 +219,7 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 
 	if (table->members > CACHED_GROUPS)
 		for (int i = 0; i < count; i++)
-		{
-			/* With the buckets after it, where a group may have been displaced to. */
-			const char *bucket = (const char *) &buckets[hash_word(group_words[i]) & mask];
-
-			__builtin_prefetch(bucket);
-			__builtin_prefetch(bucket + 2 * sizeof(GroupEntry));
-		}
+			prefetch_group(table, group_words[i]);
 
 	/* Most groups are in their first bucket.  With no branch here, the cache misses overlap. */
 	for (int i = 0; i < count; i++)
@@ -331,6 +338,30 @@ offer_single(Pruner *pruner, GroupEntry *group, const Batch *batch, int index, u
 	group->cutoff = cutoff_at(pruner, word);
 }
 
+/* The table starts small, since a node that is rescanned often may get only a few rows each time.
+ */
+static void
+make_room(Pruner *pruner, int count)
+{
+	uint32 needed;
+
+	if (pruner->table == NULL)
+	{
+		pruner->table = groups_create(pruner->context, count, NULL);
+		pruner->arrivals = MemoryContextAlloc(pruner->context, 0);
+		pruner->arrivals_capacity = 0;
+	}
+	else if (pruner->table->members >= BATCH_ROWS && pruner->table->size < pruner->expected_groups)
+		groups_grow(pruner->table, pruner->expected_groups);
+
+	needed = pruner->table->members + count;
+	if (needed > pruner->arrivals_capacity)
+	{
+		pruner->arrivals_capacity = 2 * needed;
+		pruner->arrivals = repalloc(pruner->arrivals, pruner->arrivals_capacity * sizeof(uint64));
+	}
+}
+
 void
 pruner_absorb(Pruner *pruner, Reader *reader, Batch *batch, Selection *refused)
 {
@@ -340,8 +371,7 @@ pruner_absorb(Pruner *pruner, Reader *reader, Batch *batch, Selection *refused)
 	Size sizes[BATCH_ROWS];
 	Selection candidates;
 
-	if (pruner->table == NULL)
-		pruner->table = groups_create(pruner->context, pruner->initial_groups, NULL);
+	make_room(pruner, batch->count);
 
 	row_keys_group_words(keys, batch, group_words);
 	if (keys->count > keys->ngroup)
@@ -363,7 +393,10 @@ pruner_absorb(Pruner *pruner, Reader *reader, Batch *batch, Selection *refused)
 
 		CHECK_FOR_INTERRUPTS();
 		if (!found)
+		{
 			group->held = NULL;
+			pruner->arrivals[pruner->table->members - 1] = group->word;
+		}
 		if (found && !is_member(pruner, batch, i, group))
 			refused->rows[refused->count++] = i; /* another group has its word */
 		else if (pruner->single)
@@ -388,36 +421,47 @@ pruner_size(const Pruner *pruner)
 	return size;
 }
 
-static inline const GroupEntry *
-bucket_ahead(const Pruner *pruner, int distance)
+static inline uint32
+count_held(const Pruner *pruner, const GroupEntry *group)
 {
-	return &pruner->table->data[(pruner->bucket + distance) & pruner->table->sizemask];
+	return pruner->single ? 1 : ((const Heap *) group->held)->count;
 }
 
-const Row *
-pruner_drain(Pruner *pruner)
+void
+pruner_reset(Pruner *pruner, int64 bound)
 {
-	for (; pruner->table != NULL && pruner->bucket < pruner->table->size;
-		 pruner->bucket++, pruner->item = 0)
-	{
-		const GroupEntry *group = bucket_ahead(pruner, 0);
-		const GroupEntry *soon = bucket_ahead(pruner, PREFETCH_DISTANCE / 2);
-		const Heap *heap = group->held;
-
-		/* Empty buckets are all zero, and prefetching NULL is harmless. */
-		__builtin_prefetch(bucket_ahead(pruner, PREFETCH_DISTANCE)->held);
-		if (!pruner->single && pruner->item == 0 && soon->held != NULL)
-			prefetch_worst_rows(pruner, &soon, 1);
-		if (group->held != NULL && pruner->item < (pruner->single ? 1 : heap->count))
-		{
-			pruner->item++;
-			return pruner->single ? group->held : heap->items[pruner->item - 1].row;
-		}
-	}
+	pruner->rule.bound = bound;
+	pruner->single = pruner->rule.ranking == RANKING_ROW_NUMBER && bound == 1;
 	MemoryContextReset(pruner->context);
 	pruner->table = NULL;
 	pruner->free = pruner->free_end = NULL;
 	pruner->rows = 0;
-	pruner->bucket = 0;
-	return NULL;
+	pruner->position = 0;
+	pruner->draining = NULL;
+}
+
+/* Groups leave in the order they came, so that input in key order stays quick to sort. */
+const Row *
+pruner_drain(Pruner *pruner)
+{
+	groups_hash *table = pruner->table;
+
+	if (pruner->draining == NULL || pruner->item == count_held(pruner, pruner->draining))
+	{
+		if (table == NULL || pruner->position == table->members)
+		{
+			pruner_reset(pruner, pruner->rule.bound);
+			return NULL;
+		}
+		if (pruner->position + PREFETCH_DISTANCE < table->members)
+			prefetch_group(table, pruner->arrivals[pruner->position + PREFETCH_DISTANCE]);
+		pruner->draining = groups_lookup(table, pruner->arrivals[pruner->position++]);
+		pruner->item = 0;
+	}
+	if (pruner->single)
+	{
+		pruner->item++;
+		return pruner->draining->held;
+	}
+	return ((const Heap *) pruner->draining->held)->items[pruner->item++].row;
 }

@@ -25,7 +25,10 @@ typedef struct PrunerSize
 
 /* The group keys must come from key_init_image(). */
 extern Pruner *pruner_create(const RowLayout *layout, const RowKeys *keys, Ranking ranking,
-							 int64 bound, double expected_groups, Size memory);
+							 double expected_groups, Size memory);
+
+/* Empties the pruner and gives it a bound, as it needs before its first rows. */
+extern void pruner_reset(Pruner *pruner, int64 bound);
 
 /* The columns that a batch must have. */
 extern Bitmapset *pruner_early_columns(const RowKeys *keys);

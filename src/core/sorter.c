@@ -198,6 +198,12 @@ sorter_add_batch(Sorter *sorter, const Batch *batch)
 	sorter_add_rows(sorter, rows, total);
 }
 
+bool
+sorter_is_nearly_empty(const Sorter *sorter)
+{
+	return sorter->nruns == 0 && memory_used(sorter) < MIN_CHUNK_SIZE;
+}
+
 void
 sorter_finish(Sorter *sorter)
 {
@@ -258,7 +264,8 @@ sorter_usage(const Sorter *sorter)
 }
 
 void
-sorter_end(Sorter *sorter)
+sorter_release(Sorter *sorter)
 {
+	sorter_reset(sorter);
 	spill_close(&sorter->file);
 }

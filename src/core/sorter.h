@@ -31,6 +31,9 @@ extern void *sorter_reserve(Sorter *sorter, Size size);
 extern void sorter_add_rows(Sorter *sorter, const char *rows, Size size);
 
 extern void sorter_add_batch(Sorter *sorter, const Batch *batch);
+/* Has it so few rows that a sort would be mostly overhead? */
+extern bool sorter_is_nearly_empty(const Sorter *sorter);
+
 extern void sorter_finish(Sorter *sorter);
 extern SortCursor sorter_open(Sorter *sorter);
 extern void sorter_close_cursors(Sorter *sorter);
@@ -39,8 +42,8 @@ extern void sorter_reset(Sorter *sorter);
 /* The most that it has used at any time. */
 extern Usage sorter_usage(const Sorter *sorter);
 
-/* Closes the file.  Memory goes with the context that the sorter was created in. */
-extern void sorter_end(Sorter *sorter);
+/* Resets the sorter and closes its file. */
+extern void sorter_release(Sorter *sorter);
 
 /* The row is valid until the next call.  It is NULL at the end. */
 static inline SortItem

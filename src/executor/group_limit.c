@@ -44,6 +44,7 @@
 
 typedef enum Phase
 {
+	PHASE_STARTING, /* before the first row, and so without a bound */
 	PHASE_READING,
 	PHASE_DRAINING,
 	PHASE_LAST_DRAINING,
@@ -54,8 +55,7 @@ typedef struct GroupLimit
 {
 	JobNode node;
 	Reader *reader;
-	MemoryContext scan_context; /* reset by a rescan */
-	Pruner *pruner;				/* NULL until the first row */
+	Pruner *pruner;
 	Phase phase;
 
 	int64 round_rows;  /* rows given to the pruner since it was last empty */
@@ -96,8 +96,9 @@ prepare(GroupLimit *state)
 	state->locates = node->job.refetches && reader_can_locate(input, columns);
 	node_prepare(node, state->locates ? columns : reader_all_columns(input), KEYS_PRUNE);
 	state->reader = reader_create(input, node->columns, pruner_early_columns(&node->keys));
-	state->scan_context =
-		AllocSetContextCreate(CurrentMemoryContext, "GroupLimit", ALLOCSET_SMALL_SIZES);
+	state->pruner = pruner_create(node->layout, &node->keys, node->job.ranking, node->job.groups,
+								  get_hash_memory_limit());
+	state->locators = palloc(0);
 }
 
 static void
@@ -105,26 +106,12 @@ start(GroupLimit *state)
 {
 	if (node_start(&state->node))
 		prepare(state);
-	MemoryContextReset(state->scan_context);
+
 	reader_reset(state->reader);
-	state->pruner = NULL;
-	state->phase = PHASE_READING;
+	state->phase = PHASE_STARTING;
 	state->round_rows = 0;
 	state->bypass_factor = FIRST_BYPASS_FACTOR;
 	state->passing.count = 0;
-}
-
-static void
-create_pruner(GroupLimit *state)
-{
-	JobNode *node = &state->node;
-	int64 bound = node_bound(node);
-	MemoryContext caller = MemoryContextSwitchTo(state->scan_context);
-
-	state->pruner = pruner_create(node->layout, &node->keys, node->job.ranking, bound,
-								  node->job.groups, get_hash_memory_limit());
-	state->bypass_rows = bound == UNBOUNDED ? PG_INT64_MAX : 0;
-	MemoryContextSwitchTo(caller);
 }
 
 static void
@@ -133,7 +120,7 @@ collect_locators(GroupLimit *state, int64 count)
 	const Field field = state->node.layout->fields[LOCATOR_POSITION];
 	const Row *row;
 
-	state->locators = MemoryContextAllocHuge(state->scan_context, count * sizeof(uint64));
+	state->locators = repalloc_huge(state->locators, count * sizeof(uint64));
 	state->nlocators = state->next_locator = 0;
 	while ((row = pruner_drain(state->pruner)) != NULL)
 	{
@@ -184,14 +171,18 @@ read_batch(GroupLimit *state)
 	state->passing.count = state->next_passing = 0;
 	if (batch == NULL)
 	{
-		if (state->pruner != NULL)
+		if (state->phase == PHASE_READING)
 			end_round(state, PHASE_LAST_DRAINING);
 		else
 			state->phase = PHASE_DONE;
 		return;
 	}
-	if (state->pruner == NULL)
-		create_pruner(state);
+	if (state->phase == PHASE_STARTING)
+	{
+		pruner_reset(state->pruner, node_bound(&state->node));
+		state->bypass_rows = state->node.bound == UNBOUNDED ? PG_INT64_MAX : 0;
+		state->phase = PHASE_READING;
+	}
 
 	if (state->bypass_rows > 0)
 	{
@@ -246,7 +237,7 @@ load_held_row(GroupLimit *state, TupleTableSlot *slot)
 	}
 	if (state->next_locator == state->nlocators)
 	{
-		pfree(state->locators);
+		state->locators = repalloc(state->locators, 0);
 		reader_release(state->reader);
 		return false;
 	}
@@ -273,7 +264,7 @@ group_limit_exec(CustomScanState *css)
 			load_passing_row(state, slot);
 			return node_project(node);
 		}
-		if (state->phase == PHASE_READING)
+		if (state->phase <= PHASE_READING)
 			read_batch(state);
 		else if (load_held_row(state, slot))
 			return node_project(node);

@@ -6,7 +6,8 @@
  * that hold whole groups, and these are sorted one at a time, as the rows are
  * wanted.  In a parallel plan the processes exchange partitions, so each group
  * is emitted by one process and the work above can be parallel too.  If the
- * groups must be in order, all the input goes to the sorter at once.
+ * groups must be in order, all the input goes to the sorter at once, and in a
+ * parallel plan each process sorts its own share.
  *
  * The sorter says on which key each row differs from the one before, which is
  * all that numbering needs.
@@ -14,6 +15,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 
 #include "core/exchange.h"
 
@@ -24,11 +26,13 @@ typedef struct GroupSort
 	JobNode node;
 	Reader *reader;
 	Calls *calls;
-	SharedExchange *shared; /* NULL unless the plan is running in parallel */
+	SharedExchange *shared; /* NULL unless the node is hashed and running in parallel */
+
+	Sorter *sorter;
 
 	/* The input.  All of this goes with input_context. */
 	MemoryContext input_context;
-	Sorter *sorter; /* NULL until the input has been read */
+	bool has_input;
 	Partitioner *partitioner;
 	Exchange *exchange;
 	SpillFile file;
@@ -100,9 +104,7 @@ read_input(GroupSort *state)
 	bool input_is_open = true;
 	Batch *batch;
 
-	state->sorter = sorter_create(node->layout, &node->keys,
-								  node->job.hashed ? hashed_memory() : get_hash_memory_limit(),
-								  1 + calls_count_cursors(&node->job));
+	state->has_input = true;
 	if (state->shared != NULL)
 	{
 		state->exchange = exchange_join(state->shared, &input_is_open);
@@ -126,14 +128,14 @@ read_input(GroupSort *state)
 static void
 release_input(GroupSort *state)
 {
-	if (state->sorter == NULL)
+	if (!state->has_input)
 		return;
 	if (state->exchange != NULL)
 		exchange_leave(state->exchange);
-	sorter_end(state->sorter);
+	sorter_release(state->sorter);
 	spill_close(&state->file);
 	MemoryContextReset(state->input_context);
-	state->sorter = NULL;
+	state->has_input = false;
 	state->partitioner = NULL;
 	state->exchange = NULL;
 	state->cursor = (SortCursor){0};
@@ -150,32 +152,42 @@ start(GroupSort *state)
 		state->reader = reader_create(outerPlanState(node), node->columns,
 									  bms_add_range(NULL, 0, node->layout->nfields - 1));
 		state->calls = calls_create(node);
+		state->sorter = sorter_create(node->layout, &node->keys,
+									  node->job.hashed ? hashed_memory() : get_hash_memory_limit(),
+									  1 + calls_count_cursors(&node->job));
 		state->input_context =
 			AllocSetContextCreate(CurrentMemoryContext, "GroupSort", ALLOCSET_DEFAULT_SIZES);
 	}
-	if (state->sorter == NULL)
+	if (!state->has_input)
 		read_input(state);
 	state->next_partition = 0;
 	state->cursor = (SortCursor){0};
 }
 
-/* Leaves the next partition's rows, sorted, in the sorter. */
+/* Adds the next partition's rows to the sorter. */
+static void
+load_partition(GroupSort *state)
+{
+	if (state->exchange == NULL && state->partitioner != NULL)
+		partitioner_load(state->partitioner, state->next_partition++, state->sorter);
+	else if (state->exchange == NULL || !exchange_load_next(state->exchange, state->sorter))
+		state->next_partition = state->npartitions;
+}
+
+/* Leaves the rows of the next partition, or of several small ones, sorted in the sorter. */
 static bool
 sort_next_partition(GroupSort *state)
 {
-	int partition = state->next_partition;
-
-	if (state->sorter == NULL || partition == state->npartitions)
+	if (!state->has_input || state->next_partition == state->npartitions)
 		return false;
-	state->next_partition++;
 	if (!state->node.job.hashed)
+	{
+		state->next_partition++;
 		return true;
-
+	}
 	sorter_reset(state->sorter);
-	if (state->exchange == NULL && state->partitioner != NULL)
-		partitioner_load(state->partitioner, partition, state->sorter);
-	else if (state->exchange == NULL || !exchange_load_next(state->exchange, state->sorter))
-		state->next_partition = state->npartitions;
+	while (state->next_partition < state->npartitions && sorter_is_nearly_empty(state->sorter))
+		load_partition(state);
 	sorter_finish(state->sorter);
 	return true;
 }
@@ -242,15 +254,23 @@ group_sort_end(CustomScanState *css)
 	node_end(css);
 }
 
-/* We keep the rows just when a Sort would, since the input may be volatile. */
+/* A parameter in a WindowAgg's run condition can change without the nodes above being told. */
+static bool
+has_run_condition(PlanState *node, void *context)
+{
+	return (IsA(node, WindowAggState) && ((WindowAgg *) node->plan)->runCondition != NIL) ||
+		   planstate_tree_walker(node, has_run_condition, context);
+}
+
+/* We keep the rows only when a Sort would, since the input may be volatile. */
 static void
 group_sort_rescan(CustomScanState *css)
 {
 	GroupSort *state = (GroupSort *) css;
 
 	state->node.started = false;
-	if (state->sorter == NULL || !state->node.rewinds || css->ss.ps.plan->parallel_aware ||
-		outerPlanState(css)->chgParam != NULL)
+	if (!state->has_input || !state->node.rewinds || css->ss.ps.plan->parallel_aware ||
+		outerPlanState(css)->chgParam != NULL || has_run_condition(outerPlanState(css), NULL))
 	{
 		release_input(state);
 		node_rescan_input(&state->node);
@@ -274,7 +294,7 @@ group_sort_initialize_shared(CustomScanState *css, ParallelContext *pcxt, void *
 	node_initialize_shared(css, pcxt, shared);
 
 	/* Without a segment there will be no workers. */
-	if (pcxt->seg == NULL)
+	if (pcxt->seg == NULL || !state->node.job.hashed)
 		return;
 	state->shared = node_shared_extension(&state->node);
 	exchange_initialize(state->shared, pcxt->seg, pcxt->nworkers, choose_partition_count(state));
@@ -296,6 +316,8 @@ group_sort_initialize_worker(CustomScanState *css, shm_toc *toc, void *shared)
 	GroupSort *state = (GroupSort *) css;
 
 	node_initialize_worker(css, toc, shared);
+	if (!state->node.job.hashed)
+		return;
 	state->shared = node_shared_extension(&state->node);
 	exchange_attach_worker(state->shared);
 }

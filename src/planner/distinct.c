@@ -32,29 +32,54 @@ with_stock_estimate(const Task *task, Path *path)
 	return path;
 }
 
+static Path *
+add_unique(const Task *task, Path *sorted)
+{
+	return (Path *) create_upper_unique_path(
+		task->root, task->rel, sorted, list_length(task->root->distinct_pathkeys), task->groups);
+}
+
+/* Workers sort their own shares, as in the stock plan, in case the rows turn out to be many. */
 static void
-offer_group_sorts(Task *task, List *inputs, List *pathkeys)
+offer_sorted(Task *task, Path *input, List *pathkeys)
+{
+	bool merges = path_is_partial(input) && task->root->distinct_pathkeys != NIL;
+	Path *path =
+		create_first_rows_path(task, merges ? input : task_gather(task, input), false, pathkeys);
+
+	if (merges)
+	{
+		double rows = clamp_row_est(path->rows * parallel_divisor(input));
+
+		path = add_unique(task, (Path *) create_gather_merge_path(task->root, task->rel, path,
+																  path->pathtarget, pathkeys, NULL,
+																  &rows));
+	}
+	task_offer(task, with_stock_estimate(task, path));
+}
+
+static void
+offer_group_sorts(Task *task, List *pruned, List *pathkeys)
 {
 	const Query *parse = task->root->parse;
 	Path *best_partial = NULL;
 	ListCell *cell;
 
-	foreach(cell, inputs)
+	foreach(cell, list_concat(task_plain_inputs(task), pruned))
 	{
-		Path *input = exchange_is_allowed(task) ? lfirst(cell) : task_gather(task, lfirst(cell));
-		Path *hashed = create_first_rows_path(task, input, true, NIL);
+		Path *input = lfirst(cell);
+		Path *hashed = create_first_rows_path(
+			task, exchange_is_allowed(task) ? input : task_gather(task, input), true, NIL);
 
-		/* We sort even a few rows ourselves, since they may turn out to be many. */
 		if (parse->sortClause != NIL)
 		{
-			task_offer(task, with_stock_estimate(
-								 task, create_first_rows_path(task, task_gather(task, input), false,
-															  pathkeys)));
-			task_offer(task, with_stock_estimate(
-								 task, create_first_rows_path(task, task_gather(task, hashed),
-															  false, pathkeys)));
+			offer_sorted(task, input, pathkeys);
+
+			/* Hashing first leaves less to sort, if the keys are known to repeat. */
+			if (!task->groups_guessed && !list_member_ptr(pruned, input))
+				offer_sorted(task, task_gather(task, hashed), pathkeys);
 		}
-		else if (!path_is_partial(input))
+		else if (!path_is_partial(hashed))
 			task_offer(task, with_stock_estimate(task, hashed));
 		else if (best_partial == NULL || hashed->total_cost < best_partial->total_cost)
 			best_partial = hashed;
@@ -64,20 +89,14 @@ offer_group_sorts(Task *task, List *inputs, List *pathkeys)
 }
 
 static void
-offer_stock_sorts(Task *task, List *inputs, List *pathkeys)
+offer_stock_sorts(Task *task, List *pruned, List *pathkeys)
 {
-	PlannerInfo *root = task->root;
 	ListCell *cell;
 
-	foreach(cell, inputs)
-	{
-		Path *sort = (Path *) create_sort_path(root, task->rel, task_gather(task, lfirst(cell)),
-											   pathkeys, -1);
-
-		task_offer(task, (Path *) create_upper_unique_path(root, task->rel, sort,
-														   list_length(root->distinct_pathkeys),
-														   task->groups));
-	}
+	foreach(cell, pruned)
+		task_offer(task, add_unique(task, (Path *) create_sort_path(task->root, task->rel,
+																	task_gather(task, lfirst(cell)),
+																	pathkeys, -1)));
 }
 
 void
@@ -114,7 +133,7 @@ plan_distinct_on(PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 												  root, rel, task.exact_input, task.target)));
 	}
 	if (group_sort_is_allowed())
-		offer_group_sorts(&task, list_concat(task_plain_inputs(&task), pruned), pathkeys);
+		offer_group_sorts(&task, pruned, pathkeys);
 	else if (root->distinct_pathkeys != NIL)
 		offer_stock_sorts(&task, pruned, pathkeys);
 	task_report(&task);

@@ -81,18 +81,24 @@ can_fail(Node *node)
 }
 
 static bool
-has_executor_param(Node *node, void *context)
+executor_param_walker(Node *node, void *context)
 {
 	if (node == NULL)
 		return false;
 	if (IsA(node, Param))
 		return ((Param *) node)->paramkind != PARAM_EXTERN;
-	return expression_tree_walker(node, has_executor_param, context);
+	return expression_tree_walker(node, executor_param_walker, context);
+}
+
+bool
+has_executor_param(Node *node)
+{
+	return executor_param_walker(node, NULL);
 }
 
 /* A Gather runs the InitPlans of its workers at once, even if no row will need them. */
 bool
 can_run_in_workers(PlannerInfo *root, Node *node)
 {
-	return is_parallel_safe(root, node) && !has_executor_param(node, NULL);
+	return is_parallel_safe(root, node) && !has_executor_param(node);
 }

@@ -16,6 +16,9 @@ extern bool is_volatile(PlannerInfo *root, Node *node);
 /* Might evaluating this raise an error? */
 extern bool can_fail(Node *node);
 
+/* Does it use a value from an outer query or from a subquery? */
+extern bool has_executor_param(Node *node);
+
 /* Can a worker evaluate this, and no sooner than the stock plan would? */
 extern bool can_run_in_workers(PlannerInfo *root, Node *node);
 

@@ -11,6 +11,7 @@
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
 #include "planner/outer_query.h"
@@ -86,4 +87,19 @@ condition_inside(PlannerInfo *root, const RelOptInfo *outer, Node *condition)
 	Substitution substitution = {root->processed_tlist, outer->relid};
 
 	return substitute(condition, &substitution);
+}
+
+bool
+outer_query_sorts_by(PlannerInfo *root, Index sortgroupref)
+{
+	const RelOptInfo *outer = outer_relation(root);
+	const Query *parse = outer != NULL ? root->parent_root->parse : NULL;
+	Node *key;
+
+	if (parse == NULL || parse->sortClause == NIL)
+		return false;
+	key = get_sortgroupclause_expr(linitial(parse->sortClause), root->parent_root->processed_tlist);
+	return IsA(key, Var) && ((Var *) key)->varno == (int) outer->relid &&
+		   ((Var *) key)->varattno ==
+			   get_sortgroupref_tle(sortgroupref, root->processed_tlist)->resno;
 }

@@ -13,4 +13,7 @@ extern RelOptInfo *outer_relation(PlannerInfo *root);
 /* Rewrites a condition of that relation in terms of the subquery's own expressions. */
 extern Node *condition_inside(PlannerInfo *root, const RelOptInfo *outer, Node *condition);
 
+/* Will the outer query sort first by the output with this sortgroupref? */
+extern bool outer_query_sorts_by(PlannerInfo *root, Index sortgroupref);
+
 #endif /* TOPN_OUTER_QUERY_H */

@@ -30,7 +30,7 @@
 #define COST_SORT_ROW 4 /* GroupSort: a row, apart from its keys */
 #define COST_SORT_KEY 1.5
 #define COST_SORT_WHOLE 3 /* a row of a sort that is not partitioned */
-#define COST_COMPARE 1.8  /* a comparison that words cannot make */
+#define COST_COMPARE 2.1  /* a comparison that words cannot make */
 #define COST_DESCENT 800  /* GroupSkip: finding and reading a leaf page */
 
 /* Reading pages saves this part of a sequential scan's cpu_tuple_cost. */
@@ -210,7 +210,7 @@ sorting_cost(const Job *job, const Path *input)
 	int nkeys = list_length(job->group_keys) + list_length(job->order_keys);
 	double operations = COST_SORT_ROW + COST_SORT_KEY * Min(nkeys, 3);
 	bool spills =
-		path_is_partial(input) || (job->hashed ? rows * target->width > memory / 2 : runs > 1);
+		job->hashed ? path_is_partial(input) || rows * target->width > memory / 2 : runs > 1;
 
 	if (needs_comparisons(job->group_keys, target, job->hashed))
 		operations += COST_COMPARE * log2(rows);
@@ -245,7 +245,8 @@ create_group_sort_path(const Task *task, const Job *job, Path *input, PathTarget
 		job_path->job.rows = Min(job->rows, 2 * input->rows * parallel_divisor(input));
 	path->rows = input->rows;
 	if (job->bound != NIL)
-		path->rows = clamp_row_est(Min(input->rows, task->kept / parallel_divisor(input)));
+		path->rows = clamp_row_est(
+			Min(input->rows, task->kept / (job->hashed ? parallel_divisor(input) : 1)));
 	path->startup_cost = reading_cost(input) + sorting_cost(job, input);
 	path->total_cost = path->startup_cost + per_row * path->rows;
 	return path;

@@ -11,8 +11,8 @@
 extern Path *create_group_limit_path(const Task *task, Path *input);
 
 /*
- * job may differ from the task's.  Over a partial input it must be hashed.  The
- * path has no pathkeys until the caller gives it some.
+ * job may differ from the task's.  Over a partial input, only a hashed job gives
+ * each process whole groups.  The path has no pathkeys until the caller gives it some.
  */
 extern Path *create_group_sort_path(const Task *task, const Job *job, Path *input,
 									PathTarget *target, List *run_condition);

@@ -228,7 +228,9 @@ task_pruned_inputs(Task *task)
 
 	if (task->job.bound == NIL)
 		return NIL;
-	if (topn_settings.group_limit)
+	if (task->kept >= task->job.rows && topn_settings.mode != MODE_FORCE)
+		report_decision("no GroupLimit: every row is expected to be within the bound");
+	else if (topn_settings.group_limit)
 		foreach(cell, task_plain_inputs(task))
 			inputs = lappend(inputs, create_group_limit_path(task, lfirst(cell)));
 	skipping = topn_settings.group_skip ? create_skipping_path(task) : NULL;
@@ -277,7 +279,7 @@ task_report(const Task *task)
 						task->job.rows, task->job.groups, task->best_cost, task->stock_cost);
 	else
 		report_decision("no node: %s", task->input_is_sorted ? "the input is already sorted"
-															 : "none that applies is enabled");
+															 : "none applies, or it is disabled");
 }
 
 bool

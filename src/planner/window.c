@@ -14,6 +14,8 @@
 #include "optimizer/paths.h"
 
 #include "compat.h"
+#include "planner/effects.h"
+#include "planner/outer_query.h"
 #include "planner/paths.h"
 #include "planner/recognize.h"
 #include "planner/window_query.h"
@@ -39,9 +41,12 @@ all_clauses(const WindowClause *clause)
 }
 
 static List *
-window_pathkeys(PlannerInfo *root, const WindowClause *clause)
+window_pathkeys(PlannerInfo *root, const WindowQuery *query, int index)
 {
-	return make_pathkeys_for_sortclauses(root, all_clauses(clause), root->processed_tlist);
+	if (index == 0)
+		return root->window_pathkeys;
+	return make_pathkeys_for_sortclauses(root, all_clauses(window_clause(query, index)),
+										 root->processed_tlist);
 }
 
 static bool
@@ -78,10 +83,9 @@ computes_functions(const WindowQuery *query, Method method)
 }
 
 static Path *
-add_sort(const Task *task, const WindowQuery *query, Job job, const WindowClause *clause,
-		 Path *input, Method method)
+add_sort(const Task *task, const WindowQuery *query, Job job, int index, Path *input, Method method)
 {
-	List *pathkeys = window_pathkeys(task->root, clause);
+	List *pathkeys = window_pathkeys(task->root, query, index);
 	bool computes = computes_functions(query, method);
 	Path *path;
 	ListCell *cell;
@@ -124,9 +128,13 @@ create_window_path(const Task *task, const WindowQuery *query, Path *path, Metho
 {
 	for (int index = 0, end; index < list_length(query->windows);)
 	{
-		Job job = sort_job(task, query, index, path, &end);
+		Job job = task->job;
 
-		path = add_sort(task, query, job, window_clause(query, index), path, method);
+		end = list_length(query->windows);
+		if (!query->same_keys)
+			job = sort_job(task, query, index, path, &end);
+
+		path = add_sort(task, query, job, index, path, method);
 		if (computes_functions(query, method))
 			break;
 		for (; index < end; index++)
@@ -150,11 +158,31 @@ order_may_help(const PlannerInfo *root)
 		   (root->parent_root != NULL && root->parent_root->query_pathkeys != NIL);
 }
 
+/* May the partitions come in any order? */
+static bool
+hashing_is_allowed(const Task *task, const WindowQuery *query)
+{
+	List *partition = window_clause(query, 0)->partitionClause;
+
+	/* It would change which row gets which result of a volatile function. */
+	if (partition == NIL || query->volatile_output)
+		return false;
+
+	/* It could put a Sort above a WindowAgg, which hides such a parameter's changes from it. */
+	if (!query->computable && has_executor_param((Node *) query->run_condition))
+		return false;
+
+	/* The outer query takes "rn = 1" to leave few rows, and would underrate sorting many. */
+	return !((task->groups_guessed || task->kept > task->job.rows / 4) &&
+			 query->bound_selectivity < 1 &&
+			 outer_query_sorts_by(task->root,
+								  linitial_node(SortGroupClause, partition)->tleSortGroupRef));
+}
+
 static void
 offer_group_sorts(Task *task, const WindowQuery *query, List *inputs)
 {
-	/* Hashing would change which row gets which result of a volatile function. */
-	bool may_hash = task->job.group_keys != NIL && !query->volatile_output;
+	bool may_hash = hashing_is_allowed(task, query);
 
 	/* With few groups, partitions too large for memory would be written twice. */
 	bool may_sort = !may_hash || order_may_help(task->root) || task->job.groups < 32;
@@ -165,7 +193,7 @@ offer_group_sorts(Task *task, const WindowQuery *query, List *inputs)
 	{
 		Path *input = lfirst(cell);
 		bool exchanges =
-			path_is_partial(input) && query->parallel_safe && exchange_is_allowed(task);
+			may_hash && path_is_partial(input) && query->parallel_safe && exchange_is_allowed(task);
 
 		if (exchanges)
 		{
@@ -208,8 +236,8 @@ plan_windows(PlannerInfo *root, RelOptInfo *input_rel, RelOptInfo *rel)
 	task.job.ranking = query.bound.ranking;
 	task.job.bound = query.bound.terms;
 	task.limit = query.bound.estimate;
-	task.input_is_sorted = pathkeys_contained_in(window_pathkeys(root, clause),
-												 input_rel->cheapest_total_path->pathkeys);
+	task.input_is_sorted =
+		pathkeys_contained_in(root->window_pathkeys, input_rel->cheapest_total_path->pathkeys);
 	task_estimate(&task);
 
 	pruned = task_pruned_inputs(&task);
