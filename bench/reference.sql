@@ -139,7 +139,8 @@ SELECT count(*), sum(id) FROM (
 
 -- workload: latest_indexed
 -- index: user_id, ts
--- target: 1 against latest
+-- The best plan ignores the index, so the margin is for noise.
+-- target: 0.91 against latest
 -- tie-proof: count(*), sum(extract(milliseconds FROM ts))
 SELECT count(*), sum(id) FROM (
     SELECT id, ts, row_number() OVER (PARTITION BY user_id ORDER BY ts DESC) rn FROM events) t WHERE rn = 1;

@@ -12,7 +12,7 @@ from pathlib import Path
 from workloads import Block, Workload, table_file
 
 DATABASE = "topn_bench"
-MOST_RUNS = 40
+MOST_RUNS = 400
 PGBENCH_SECONDS = 0.1
 
 

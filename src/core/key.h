@@ -161,9 +161,9 @@ key_images_equal(const Key *key, Datum a, Datum b)
 static inline uint64
 key_mix(uint64 word)
 {
-	word = (word ^ (word >> 32)) * UINT64CONST(0x9E3779B97F4A7C15);
-	word = (word ^ (word >> 32)) * UINT64CONST(0xD6E8FEB86659FD93);
-	return word ^ (word >> 32);
+	uint128 product = (uint128) word * UINT64CONST(0x9E3779B97F4A7C15);
+
+	return (uint64) product ^ (uint64) (product >> 64);
 }
 
 #endif /* TOPN_KEY_H */

@@ -23,8 +23,8 @@
 #define HEADER_MINUS_INFINITY 0xF000
 
 #define WORD_DIGITS 4
-#define WORD_DIGIT_BITS 54 /* 10000^4 < 2^54 */
-#define WORD_MAX_WEIGHT 62
+#define DIGIT_BITS 14
+#define WORD_MAX_WEIGHT 15
 
 static inline uint16
 numeric_field(const char *data, Size position)
@@ -33,6 +33,13 @@ numeric_field(const char *data, Size position)
 
 	memcpy(&field, data + position * sizeof(field), sizeof(field));
 	return field;
+}
+
+/* Zero past the end.  It has no branch, since the number of digits varies unpredictably. */
+static inline uint64
+numeric_digit(const char *data, Size position, Size nfields)
+{
+	return numeric_field(data, Min(position, nfields - 1)) & -(uint64) (position < nfields);
 }
 
 /* data follows the varlena header, and need not be aligned. */
@@ -69,11 +76,11 @@ numeric_word(const char *data, Size length)
 		magnitude = (KEY_SIGN >> 1) | KEY_INEXACT;
 	else
 	{
-		/* No branch on the number of digits, which varies unpredictably. */
-		for (Size i = first_digit; i < first_digit + WORD_DIGITS; i++)
-			magnitude = magnitude * 10000 +
-						(numeric_field(data, Min(i, nfields - 1)) & -(uint64) (i < nfields));
-		magnitude |= (uint64) (weight + WORD_MAX_WEIGHT) << WORD_DIGIT_BITS;
+		magnitude = (uint64) (weight + WORD_MAX_WEIGHT) << 4 * DIGIT_BITS |
+					numeric_digit(data, first_digit, nfields) << 3 * DIGIT_BITS |
+					numeric_digit(data, first_digit + 1, nfields) << 2 * DIGIT_BITS |
+					numeric_digit(data, first_digit + 2, nfields) << DIGIT_BITS |
+					numeric_digit(data, first_digit + 3, nfields);
 		magnitude = magnitude << 1 | (nfields > first_digit + WORD_DIGITS);
 	}
 	return negative ? KEY_SIGN - magnitude : KEY_SIGN + magnitude;

@@ -36,12 +36,13 @@ typedef struct Computed
 	Form_pg_attribute type;
 } Computed;
 
-/* A column that says where a row is. */
-typedef struct Address
+/* A column that needs no look at the tuple: a constant, ctid, tableoid, or with no expr a locator.
+ */
+typedef struct Supplied
 {
-	AttrNumber attno; /* ctid, tableoid, or invalid for a locator */
+	const Expr *expr;
 	BatchColumn *column;
-} Address;
+} Supplied;
 
 struct PageScan
 {
@@ -57,7 +58,8 @@ struct PageScan
 	Deformer *late;
 	List *computed;
 	TupleView *computed_view;
-	List *addresses;
+	List *early_supplied;
+	List *late_supplied;
 	List *filled; /* those that page_scan_fill() fills */
 
 	/* The page's rows that passed the filter.  The batch starts at first. */
@@ -66,7 +68,7 @@ struct PageScan
 	int next;
 	HeapTupleHeader tuples[MaxHeapTuplesPerPage];
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
-	ItemPointerData ctids[BATCH_ROWS];
+	ItemPointerData ctids[MaxHeapTuplesPerPage + 1]; /* by offset */
 
 	Buffer previous_buffer;
 	const char *prefetch;
@@ -83,10 +85,17 @@ output_expr(const PlanState *node, int column)
 }
 
 static bool
-is_address(const Expr *expr)
+is_system_column(const Expr *expr, AttrNumber attno)
 {
-	return IsA(expr, Var) && (((const Var *) expr)->varattno == SelfItemPointerAttributeNumber ||
-							  ((const Var *) expr)->varattno == TableOidAttributeNumber);
+	return IsA(expr, Var) && ((const Var *) expr)->varattno == attno;
+}
+
+static bool
+is_supplied(const Expr *expr)
+{
+	return expr == NULL || IsA(expr, Const) ||
+		   is_system_column(expr, SelfItemPointerAttributeNumber) ||
+		   is_system_column(expr, TableOidAttributeNumber);
 }
 
 bool
@@ -105,7 +114,7 @@ page_scan_supports(PlanState *node, const List *columns)
 	{
 		Expr *expr = output_expr(node, lfirst_int(cell));
 
-		if (expr != NULL && !is_address(expr) && !tuple_view_supports((Node *) expr))
+		if (!is_supplied(expr) && !tuple_view_supports((Node *) expr))
 			return false;
 	}
 
@@ -120,16 +129,15 @@ add_column(PageScan *scan, int output, BatchColumn *column, bool early)
 	PlanState *node = &scan->node->ps;
 	Expr *expr = output_expr(node, output);
 
-	if (expr == NULL || is_address(expr))
+	if (is_supplied(expr))
 	{
-		Address *address = palloc(sizeof(Address));
+		Supplied *supplied = palloc(sizeof(Supplied));
 
-		address->attno = InvalidAttrNumber;
-		if (expr != NULL)
-			address->attno = ((Var *) expr)->varattno;
-		address->column = column;
-		scan->addresses = lappend(scan->addresses, address);
-		early = true;
+		*supplied = (Supplied){expr, column};
+		if (early)
+			scan->early_supplied = lappend(scan->early_supplied, supplied);
+		else
+			scan->late_supplied = lappend(scan->late_supplied, supplied);
 	}
 	else if (!IsA(expr, Var) ||
 			 !deformer_add(early ? scan->early : scan->late, ((Var *) expr)->varattno, column))
@@ -315,32 +323,39 @@ fill_computed(PageScan *scan, int count, MemoryContext context)
 	return row;
 }
 
-static void
-fill_address(PageScan *scan, const Address *address, int count)
+static inline Datum
+supplied_value(PageScan *scan, const Expr *expr, OffsetNumber offset)
 {
-	const OffsetNumber *offsets = &scan->offsets[scan->first];
-	const BlockNumber block = scan->heap->rs_cblock;
-	Datum *values = address->column->values;
+	if (expr == NULL)
+		return UInt64GetDatum(scan->tag | (uint64) scan->heap->rs_cblock << 16 | offset);
+	if (IsA(expr, Const))
+		return ((const Const *) expr)->constvalue;
+	if (is_system_column(expr, TableOidAttributeNumber))
+		return ObjectIdGetDatum(RelationGetRelid(scan->node->ss_currentRelation));
+	ItemPointerSet(&scan->ctids[offset], scan->heap->rs_cblock, offset);
+	return PointerGetDatum(&scan->ctids[offset]);
+}
 
-	memset(address->column->isnull, false, count);
-	for (int i = 0; i < count; i++)
+static void
+fill_supplied(PageScan *scan, const List *columns, const OffsetNumber *offsets, int count)
+{
+	ListCell *cell;
+
+	foreach(cell, columns)
 	{
-		if (address->attno == SelfItemPointerAttributeNumber)
-		{
-			ItemPointerSet(&scan->ctids[i], block, offsets[i]);
-			values[i] = PointerGetDatum(&scan->ctids[i]);
-		}
-		else if (address->attno == TableOidAttributeNumber)
-			values[i] = ObjectIdGetDatum(RelationGetRelid(scan->node->ss_currentRelation));
-		else
-			values[i] = UInt64GetDatum(scan->tag | (uint64) block << 16 | offsets[i]);
+		const Expr *expr = ((Supplied *) lfirst(cell))->expr;
+		BatchColumn *column = ((Supplied *) lfirst(cell))->column;
+
+		memset(column->isnull,
+			   expr != NULL && IsA(expr, Const) && ((const Const *) expr)->constisnull, count);
+		for (int i = 0; i < count; i++)
+			column->values[i] = supplied_value(scan, expr, offsets[i]);
 	}
 }
 
 bool
 page_scan_fill(PageScan *scan, MemoryContext context)
 {
-	ListCell *cell;
 	int count;
 
 	while (scan->next == scan->count)
@@ -355,8 +370,7 @@ page_scan_fill(PageScan *scan, MemoryContext context)
 	count = Min(scan->count - scan->first, BATCH_ROWS);
 	if (scan->computed != NIL)
 		count = fill_computed(scan, count, context);
-	foreach(cell, scan->addresses)
-		fill_address(scan, lfirst(cell), count);
+	fill_supplied(scan, scan->early_supplied, &scan->offsets[scan->first], count);
 	deformer_run(scan->early, &scan->tuples[scan->first], count);
 	prefetch_some(scan);
 	scan->next += count;
@@ -368,12 +382,17 @@ void
 page_scan_keep(PageScan *scan, const Selection *selection)
 {
 	HeapTupleHeader tuples[BATCH_ROWS];
+	OffsetNumber offsets[BATCH_ROWS];
 	ListCell *cell;
 
 	foreach(cell, scan->filled)
 		batch_column_keep(lfirst(cell), selection);
 	for (int i = 0; i < selection->count; i++)
+	{
 		tuples[i] = scan->tuples[scan->first + selection->rows[i]];
+		offsets[i] = scan->offsets[scan->first + selection->rows[i]];
+	}
+	fill_supplied(scan, scan->late_supplied, offsets, selection->count);
 	deformer_run(scan->late, tuples, selection->count);
 }
 

@@ -22,7 +22,14 @@ typedef struct GroupEntry
 	char status;
 } GroupEntry;
 
-#define hash_word(word) ((uint32) key_mix(word))
+/* One round of mixing leaves too few distinct low bits for floats and other shifted integers. */
+static inline uint32
+hash_word(uint64 word)
+{
+	uint64 mixed = key_mix(word);
+
+	return (uint32) (mixed ^ mixed >> 32);
+}
 
 #define SH_PREFIX groups
 #define SH_ELEMENT_TYPE GroupEntry

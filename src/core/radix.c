@@ -33,6 +33,7 @@
 typedef struct Sort
 {
 	const RowKeys *keys;
+	bool first_only;
 	SortItem *spare; /* as many as there are items */
 	uint32 *buckets;
 } Sort;
@@ -166,15 +167,42 @@ load_words(RowKey *key, SortItem *items, Size count, int depth)
 	}
 }
 
+/* Brings the best row of a group to the front, and leaves the others in any order. */
+static inline void
+select_first(Sort *sort, SortItem *items, Size count)
+{
+	int keyno = sort->keys->ngroup;
+	uint64 least = PG_UINT64_MAX;
+	Size nleast = 0;
+
+	load_words(&sort->keys->keys[keyno], items, count, 0);
+	for (Size i = 0; i < count; i++)
+		least = Min(least, items[i].word);
+
+	/* The other rows are lost, so they can be overwritten. */
+	for (Size i = 0; i < count; i++)
+	{
+		SortItem item = items[i];
+
+		items[i].change = keyno;
+		items[nleast].row = item.row;
+		nleast += item.word == least;
+	}
+	if (nleast > 1)
+		sort_from_key(sort, items, nleast, keyno, 0);
+}
+
 /* Finishes a run of items that are equal on keyno and all keys before it. */
 static inline void
 finish_run(Sort *sort, SortItem *items, Size count, int keyno)
 {
-	if (count > 1 && keyno + 1 < sort->keys->count)
-		sort_from_key(sort, items, count, keyno + 1, 0);
-	else
+	if (count == 1 || keyno + 1 == sort->keys->count)
 		for (Size i = 1; i < count; i++)
 			items[i].change = keyno + 1;
+	else if (sort->first_only && keyno + 1 == sort->keys->ngroup)
+		select_first(sort, items, count);
+	else
+		sort_from_key(sort, items, count, keyno + 1, 0);
 	items[0].change = keyno;
 }
 
@@ -245,11 +273,22 @@ radix_scratch_size(Size count)
 	return count * sizeof(SortItem) + Min(2 * count, 1 << CACHED_BITS) * sizeof(uint32);
 }
 
-void
-radix_sort(const RowKeys *keys, SortItem *items, Size count, void *scratch)
+Size
+radix_sort(const RowKeys *keys, SortItem *items, Size count, bool first_only, void *scratch)
 {
-	Sort sort = {keys, scratch, (uint32 *) ((SortItem *) scratch + count)};
+	Sort sort = {keys, first_only, scratch, (uint32 *) ((SortItem *) scratch + count)};
+	Size kept = 0;
 
 	if (count > 0)
 		finish_run(&sort, items, count, CHANGE_FIRST_ROW);
+	if (!first_only)
+		return count;
+	for (Size i = 0; i < count; i++)
+	{
+		SortItem item = items[i];
+
+		items[kept] = item;
+		kept += item.change < keys->ngroup;
+	}
+	return kept;
 }

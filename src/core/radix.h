@@ -23,6 +23,8 @@ typedef struct SortItem
 /* The bytes of scratch space that sorting count items takes. */
 extern Size radix_scratch_size(Size count);
 
-extern void radix_sort(const RowKeys *keys, SortItem *items, Size count, void *scratch);
+/* With first_only, keeps just the first row of each group.  Returns the number kept. */
+extern Size radix_sort(const RowKeys *keys, SortItem *items, Size count, bool first_only,
+					   void *scratch);
 
 #endif /* TOPN_RADIX_H */

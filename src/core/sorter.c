@@ -27,6 +27,7 @@ struct Sorter
 	Size memory;
 	Size chunk_size;
 	int ncursors;
+	int64 *dropped; /* NULL if all rows are wanted */
 	MemoryContext context;
 	MemoryContext row_context;	/* what sorter_reserve() gave out; created on first use */
 	MemoryContext work_context; /* merges, and whatever comparisons leak */
@@ -67,6 +68,12 @@ sorter_create(const RowLayout *layout, const RowKeys *keys, Size memory, int ncu
 	return sorter;
 }
 
+void
+sorter_keep_first_only(Sorter *sorter, int64 *dropped)
+{
+	sorter->dropped = dropped;
+}
+
 static Size
 memory_used(const Sorter *sorter)
 {
@@ -76,6 +83,7 @@ memory_used(const Sorter *sorter)
 static void
 sort_in_memory(Sorter *sorter)
 {
+	Size kept;
 	Size scratch_size = radix_scratch_size(sorter->count);
 	MemoryContext caller = MemoryContextSwitchTo(sorter->work_context);
 
@@ -86,9 +94,13 @@ sort_in_memory(Sorter *sorter)
 		pfree(sorter->scratch);
 		sorter->scratch = MemoryContextAllocHuge(sorter->context, sorter->scratch_size);
 	}
-	radix_sort(sorter->keys, sorter->items, sorter->count, sorter->scratch);
-	MemoryContextSwitchTo(caller);
 	usage_note_peak(&sorter->peak, (Usage){.memory = memory_used(sorter)});
+	kept = radix_sort(sorter->keys, sorter->items, sorter->count, sorter->dropped != NULL,
+					  sorter->scratch);
+	if (sorter->dropped != NULL)
+		*sorter->dropped += (int64) (sorter->count - kept);
+	sorter->count = kept;
+	MemoryContextSwitchTo(caller);
 }
 
 static void

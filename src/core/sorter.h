@@ -24,6 +24,9 @@ typedef struct SortCursor
 extern Sorter *sorter_create(const RowLayout *layout, const RowKeys *keys, Size memory,
 							 int ncursors);
 
+/* Lets the sorter drop any row but the first of its group, and add their number to *dropped. */
+extern void sorter_keep_first_only(Sorter *sorter, int64 *dropped);
+
 /* Gives memory for rows, which must be added before the next call. */
 extern void *sorter_reserve(Sorter *sorter, Size size);
 

@@ -155,6 +155,8 @@ start(GroupSort *state)
 		state->sorter = sorter_create(node->layout, &node->keys,
 									  node->job.hashed ? hashed_memory() : get_hash_memory_limit(),
 									  1 + calls_count_cursors(&node->job));
+		if (job_needs_first_only(&node->job))
+			sorter_keep_first_only(state->sorter, &node->stats.dropped);
 		state->input_context =
 			AllocSetContextCreate(CurrentMemoryContext, "GroupSort", ALLOCSET_DEFAULT_SIZES);
 	}

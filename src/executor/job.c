@@ -195,6 +195,22 @@ evaluate_number(Expr *expr, ExprContext *econtext)
 	return isnull ? to_numeric(Float8GetDatum(get_float8_nan()), FLOAT8OID) : value;
 }
 
+bool
+bound_is_constant(List *bound)
+{
+	ListCell *cell;
+
+	foreach(cell, bound)
+	{
+		Node *part = lfirst(cell);
+
+		if (part != NULL && !IsA(part, Const) &&
+			!(IsA(part, List) && bound_is_constant((List *) part)))
+			return false;
+	}
+	return true;
+}
+
 int64
 job_evaluate_bound(List *bound, ExprContext *econtext)
 {
@@ -221,4 +237,11 @@ job_evaluate_bound(List *bound, ExprContext *econtext)
 		return UNBOUNDED;
 	return DatumGetInt64(
 		DirectFunctionCall1(numeric_int8, DirectFunctionCall1(numeric_floor, greatest)));
+}
+
+bool
+job_needs_first_only(const Job *job)
+{
+	return job->ranking == RANKING_ROW_NUMBER && bound_is_constant(job->bound) &&
+		   job_evaluate_bound(job->bound, NULL) == 1;
 }

@@ -81,8 +81,13 @@ extern CustomScan *job_to_plan(const Job *job, const CustomScanMethods *methods,
 							   List *tlist, List *qual);
 extern Job job_from_plan(CustomScan *plan);
 
+extern bool bound_is_constant(List *bound);
+
 /* At least 1.  A bound of constants needs no econtext. */
 extern int64 job_evaluate_bound(List *bound, ExprContext *econtext);
+
+/* Is only one row of each group needed, whatever the parameters? */
+extern bool job_needs_first_only(const Job *job);
 
 /* Does each value of one type equal at most one value of an index column?  Not so for times. */
 static inline bool

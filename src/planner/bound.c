@@ -298,23 +298,10 @@ put_final_values(Node *node, List *tests)
 	return (Node *) unknown;
 }
 
-static bool
-is_all_constants(Node *node)
-{
-	ListCell *cell;
-
-	if (node == NULL || !IsA(node, List))
-		return node == NULL || IsA(node, Const);
-	foreach(cell, (List *) node)
-		if (!is_all_constants(lfirst(cell)))
-			return false;
-	return true;
-}
-
 static Bound
 make_bound(Ranking ranking, List *terms)
 {
-	if (is_all_constants((Node *) terms))
+	if (bound_is_constant(terms))
 		return constant_bound(ranking, job_evaluate_bound(terms, NULL));
 	return (Bound){ranking, terms, DEFAULT_BOUND};
 }

@@ -36,7 +36,7 @@
 /* Reading pages saves this part of a sequential scan's cpu_tuple_cost. */
 #define PAGE_SCAN_SAVING 0.6
 
-/* GroupLimit fetches rows again if that saves holding this many bytes of each, and few are kept. */
+/* GroupLimit fetches rows again if few are kept, and that saves work or this many bytes of each. */
 #define REFETCH_WIDTH 96
 #define REFETCH_SHARE 0.25
 
@@ -142,6 +142,21 @@ key_width(List *keys, const PathTarget *target)
 	return width;
 }
 
+/* Is an expression other than a key computed for every row? */
+static bool
+computes_outputs(const Job *job, const PathTarget *target)
+{
+	List *others = list_copy(target->exprs);
+	ListCell *cell;
+
+	foreach(cell, job_keys(job))
+		others = list_delete(others, key_expr(lfirst(cell), target));
+	foreach(cell, others)
+		if (!IsA(lfirst(cell), Var) && !IsA(lfirst(cell), Const))
+			return true;
+	return false;
+}
+
 static bool
 has_one_word(List *keys, const PathTarget *target)
 {
@@ -170,7 +185,9 @@ create_group_limit_path(const Task *task, Path *input)
 	double misses;
 
 	job->refetches =
-		reads_pages(input) && width >= narrow_width + REFETCH_WIDTH && held <= rows * REFETCH_SHARE;
+		reads_pages(input) &&
+		(width >= narrow_width + REFETCH_WIDTH || computes_outputs(job, task->target)) &&
+		held <= rows * REFETCH_SHARE;
 	bytes = held * ((job->refetches ? narrow_width : width) + HELD_ROW_OVERHEAD) +
 			groups * HELD_GROUP_OVERHEAD;
 	fitting = (double) get_hash_memory_limit() / bytes;
@@ -212,6 +229,9 @@ sorting_cost(const Job *job, const Path *input)
 	bool spills =
 		job->hashed ? path_is_partial(input) || rows * target->width > memory / 2 : runs > 1;
 
+	/* The first row of a group is found without sorting the others. */
+	if (job->order_keys != NIL && job_needs_first_only(job))
+		operations -= COST_SORT_KEY;
 	if (needs_comparisons(job->group_keys, target, job->hashed))
 		operations += COST_COMPARE * log2(rows);
 	else if (needs_comparisons(job->order_keys, target, false))
