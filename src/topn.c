@@ -12,7 +12,7 @@
 
 PG_MODULE_MAGIC;
 
-PGDLLEXPORT void _PG_init(void);
+PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) */
 
 Settings topn_settings = {MODE_ON, true, true, true};
 

@@ -47,6 +47,9 @@ hash_word(uint64 word)
 #define SPARSE_GROUPS 4096
 #define SPARSENESS 4
 
+/* Past this, a table grows only as groups arrive. */
+#define MAX_EXPECTED_SIZE (1 << 18)
+
 /* The order word of every row, when there are no order keys. */
 #define UNORDERED 1
 
@@ -61,8 +64,8 @@ struct Pruner
 	const RowLayout *layout;
 	const RowKeys *keys;
 	HeapRule rule;
-	bool single; /* is the bound one row? */
-	uint32 expected_groups;
+	bool single;		   /* is the bound one row? */
+	uint32 expected_size;  /* of the table, by the planner's estimate */
 	MemoryContext context; /* the table, the heaps and the rows */
 	groups_hash *table;	   /* NULL while empty */
 	uint64 *arrivals;	   /* the words of the groups, in the order first seen */
@@ -121,10 +124,9 @@ pruner_create(const RowLayout *layout, const RowKeys *keys, Ranking ranking, dou
 
 	pruner->layout = layout;
 	pruner->keys = keys;
-
 	pruner->rule = (HeapRule){ranking, 1, compare_held, (void *) keys};
-	pruner->expected_groups =
-		(uint32) Min(Min(groups, (double) memory / (8 * sizeof(GroupEntry))), 1 << 18);
+	pruner->expected_size =
+		(uint32) Min(Min(groups, (double) memory / (8 * sizeof(GroupEntry))), MAX_EXPECTED_SIZE);
 	pruner->context = AllocSetContextCreate(CurrentMemoryContext, "topn groups", 0,
 											ALLOCSET_DEFAULT_INITSIZE, block);
 	return pruner;
@@ -232,6 +234,7 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 	for (int i = 0; i < count; i++)
 	{
 		const GroupEntry *group = &buckets[hash_word(group_words[i]) & mask];
+
 		loses[i] = (group->word == group_words[i]) & (order_words[i] > group->cutoff) &
 				   (group->held != NULL);
 	}
@@ -345,8 +348,7 @@ offer_single(Pruner *pruner, GroupEntry *group, const Batch *batch, int index, u
 	group->cutoff = cutoff_at(pruner, word);
 }
 
-/* The table starts small, since a node that is rescanned often may get only a few rows each time.
- */
+/* The table starts small, since each of many rescans may bring only a few rows. */
 static void
 make_room(Pruner *pruner, int count)
 {
@@ -358,8 +360,8 @@ make_room(Pruner *pruner, int count)
 		pruner->arrivals = MemoryContextAlloc(pruner->context, 0);
 		pruner->arrivals_capacity = 0;
 	}
-	else if (pruner->table->members >= BATCH_ROWS && pruner->table->size < pruner->expected_groups)
-		groups_grow(pruner->table, pruner->expected_groups);
+	else if (pruner->table->members >= BATCH_ROWS && pruner->table->size < pruner->expected_size)
+		groups_grow(pruner->table, pruner->expected_size);
 
 	needed = pruner->table->members + count;
 	if (needed > pruner->arrivals_capacity)
@@ -379,7 +381,6 @@ pruner_absorb(Pruner *pruner, Reader *reader, Batch *batch, Selection *refused)
 	Selection candidates;
 
 	make_room(pruner, batch->count);
-
 	row_keys_group_words(keys, batch, group_words);
 	if (keys->count > keys->ngroup)
 		row_key_words(&keys->keys[keys->ngroup], batch, order_words);

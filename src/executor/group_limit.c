@@ -106,7 +106,6 @@ start(GroupLimit *state)
 {
 	if (node_start(&state->node))
 		prepare(state);
-
 	reader_reset(state->reader);
 	state->phase = PHASE_STARTING;
 	state->round_rows = 0;

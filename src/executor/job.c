@@ -181,10 +181,10 @@ evaluate_number(Expr *expr, ExprContext *econtext)
 	Datum value;
 	bool isnull;
 
-	if (IsA(expr, Const))
+	if (econtext == NULL || IsA(expr, Const))
 	{
-		value = ((Const *) expr)->constvalue;
-		isnull = ((Const *) expr)->constisnull;
+		value = castNode(Const, expr)->constvalue;
+		isnull = castNode(Const, expr)->constisnull;
 	}
 	else
 		value = ExecEvalExpr(ExecInitExprWithParams(expr, econtext->ecxt_param_list_info), econtext,

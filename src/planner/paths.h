@@ -1,11 +1,11 @@
 /*
  * paths.h
- *		Paths for the three nodes, with their costs.
+ *		Paths for the three nodes.
  */
 #ifndef TOPN_PATHS_H
 #define TOPN_PATHS_H
 
-#include "planner/task.h"
+#include "planner/costs.h"
 
 /* Over a partial input, each worker prunes its share. */
 extern Path *create_group_limit_path(const Task *task, Path *input);
@@ -17,24 +17,11 @@ extern Path *create_group_limit_path(const Task *task, Path *input);
 extern Path *create_group_sort_path(const Task *task, const Job *job, Path *input,
 									PathTarget *target, List *run_condition);
 
-/* What a GroupSkip is expected to do. */
-typedef struct SkipEstimate
-{
-	double groups;
-	double descents;
-	double entries; /* in the range of the index conditions */
-	double read;	/* of those */
-	double rows;	/* emitted */
-} SkipEstimate;
-
 extern Path *create_group_skip_path(PlannerInfo *root, const Job *job, IndexPath *input,
 									PathTarget *target, const SkipEstimate *estimate);
 
 /* Makes a copy of an exact GroupSkip path that also computes the calls of a job. */
 extern Path *create_numbering_skip_path(const Task *task, const Job *job, const Path *skip,
 										PathTarget *target, List *run_condition);
-
-/* Into how many shares the planner takes a partial path's rows to be divided. */
-extern double parallel_divisor(const Path *path);
 
 #endif /* TOPN_PATHS_H */

@@ -20,6 +20,8 @@
 #include "planner/recognize.h"
 #include "planner/window_query.h"
 
+#define FEW_GROUPS 32
+
 typedef enum Method
 {
 	METHOD_HASHED, /* GroupSort, with the partitions in any order */
@@ -185,7 +187,7 @@ offer_group_sorts(Task *task, const WindowQuery *query, List *inputs)
 	bool may_hash = hashing_is_allowed(task, query);
 
 	/* With few groups, partitions too large for memory would be written twice. */
-	bool may_sort = !may_hash || order_may_help(task->root) || task->job.groups < 32;
+	bool may_sort = !may_hash || order_may_help(task->root) || task->job.groups < FEW_GROUPS;
 	Path *best_partial = NULL;
 	ListCell *cell;
 
