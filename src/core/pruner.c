@@ -65,7 +65,8 @@ struct Pruner
 	const RowKeys *keys;
 	HeapRule rule;
 	bool single;		   /* is the bound one row? */
-	uint32 expected_size;  /* of the table, by the planner's estimate */
+	uint32 planned_size;   /* of the table */
+	uint32 expected_size;  /* the same, or that of the last round */
 	MemoryContext context; /* the table, the heaps and the rows */
 	groups_hash *table;	   /* NULL while empty */
 	uint64 *arrivals;	   /* the words of the groups, in the order first seen */
@@ -125,7 +126,7 @@ pruner_create(const RowLayout *layout, const RowKeys *keys, Ranking ranking, dou
 	pruner->layout = layout;
 	pruner->keys = keys;
 	pruner->rule = (HeapRule){ranking, 1, compare_held, (void *) keys};
-	pruner->expected_size =
+	pruner->planned_size =
 		(uint32) Min(Min(groups, (double) memory / (8 * sizeof(GroupEntry))), MAX_EXPECTED_SIZE);
 	pruner->context = AllocSetContextCreate(CurrentMemoryContext, "topn groups", 0,
 											ALLOCSET_DEFAULT_INITSIZE, block);
@@ -366,7 +367,7 @@ make_room(Pruner *pruner, int count)
 	needed = pruner->table->members + count;
 	if (needed > pruner->arrivals_capacity)
 	{
-		pruner->arrivals_capacity = 2 * needed;
+		pruner->arrivals_capacity = Max(needed, pruner->table->grow_threshold + BATCH_ROWS);
 		pruner->arrivals = repalloc(pruner->arrivals, pruner->arrivals_capacity * sizeof(uint64));
 	}
 }
@@ -424,7 +425,7 @@ pruner_size(const Pruner *pruner)
 	{
 		size.groups = table->members;
 		if (table->members + BATCH_ROWS > table->grow_threshold)
-			size.growth = 2 * table->size * sizeof(GroupEntry);
+			size.growth = 2 * table->size * (sizeof(GroupEntry) + sizeof(uint64));
 	}
 	return size;
 }
@@ -439,6 +440,7 @@ void
 pruner_reset(Pruner *pruner, int64 bound)
 {
 	pruner->rule.bound = bound;
+	pruner->expected_size = pruner->planned_size;
 	pruner->single = pruner->rule.ranking == RANKING_ROW_NUMBER && bound == 1;
 	MemoryContextReset(pruner->context);
 	pruner->table = NULL;
@@ -458,7 +460,11 @@ pruner_drain(Pruner *pruner)
 	{
 		if (table == NULL || pruner->position == table->members)
 		{
+			uint32 size = table != NULL ? (uint32) table->size : 0;
+
+			/* Growing by steps in every round would fragment the process's heap. */
 			pruner_reset(pruner, pruner->rule.bound);
+			pruner->expected_size = Max(pruner->expected_size, size);
 			return NULL;
 		}
 		if (pruner->position + PREFETCH_DISTANCE < table->members)

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "core/sorter.h"
@@ -181,6 +182,7 @@ sorter_add_rows(Sorter *sorter, const char *rows, Size size)
 	Size needed = sorter->count + size / layout->fixed_size;
 	SortItem *item;
 
+	CHECK_FOR_INTERRUPTS();
 	if (needed > sorter->capacity)
 	{
 		sorter->capacity = Max(needed, Min(2 * needed, sorter->memory / BYTES_PER_ITEM));
