@@ -104,8 +104,10 @@ END $$;
 SELECT verdict($$SELECT id, row_number() OVER (
     PARTITION BY (CASE WHEN id % 2 = 0 THEN upper(label) ELSE label END)::name COLLATE nocase ORDER BY x) FROM t$$);
 
--- A test inside an expression that cannot be folded gives no bound.
-SELECT verdict($$SELECT * FROM (SELECT x, row_number() OVER (PARTITION BY g ORDER BY x) AS rn FROM t) s
-                 WHERE xmlelement(NAME a, rn <= 3)::text = '<a>true</a>'$$);
+-- A test inside an expression that cannot be folded gives no bound.  json_array() is new in 16.
+SELECT verdict(format('SELECT * FROM (SELECT x, row_number() OVER (PARTITION BY g ORDER BY x) AS rn FROM t) s
+                       WHERE %s(rn <= 3)::text = ''[true]''',
+                      CASE WHEN current_setting('server_version_num')::int >= 160000
+                           THEN 'json_array' ELSE 'json_build_array' END));
 
 ROLLBACK;
