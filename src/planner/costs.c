@@ -148,8 +148,7 @@ cost_group_limit(Path *path, const Task *task, Job *job, const Path *input)
 		path->rows * (cpu_tuple_cost + (job->refetches ? COST_REFETCH * cpu_operator_cost : 0));
 }
 
-/* Can the first of some keys only be sorted by comparisons? */
-static bool
+bool
 needs_comparisons(List *keys, const PathTarget *target, bool hashed)
 {
 	const SortGroupClause *key = keys != NIL ? linitial(keys) : NULL;

@@ -26,6 +26,9 @@ extern void cost_group_skip(Path *path, PlannerInfo *root, const IndexPath *inpu
 /* Adds the work of a job's calls to a GroupSkip. */
 extern void cost_numbering(Path *path, const Job *job);
 
+/* Can the first of some keys only be sorted by comparisons? */
+extern bool needs_comparisons(List *keys, const PathTarget *target, bool hashed);
+
 /* Into how many shares the planner takes a partial path's rows to be divided. */
 extern double parallel_divisor(const Path *path);
 

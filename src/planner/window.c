@@ -188,6 +188,10 @@ offer_group_sorts(Task *task, const WindowQuery *query, List *inputs)
 
 	/* With few groups, partitions too large for memory would be written twice. */
 	bool may_sort = !may_hash || order_may_help(task->root) || task->job.groups < FEW_GROUPS;
+
+	/* A Gather would shuffle input that is in order, and then many rows take many comparisons. */
+	bool may_gather =
+		!task->groups_guessed || !needs_comparisons(task->job.group_keys, task->target, false);
 	Path *best_partial = NULL;
 	ListCell *cell;
 
@@ -207,7 +211,7 @@ offer_group_sorts(Task *task, const WindowQuery *query, List *inputs)
 		if (may_hash && !exchanges)
 			task_offer(task,
 					   create_window_path(task, query, task_gather(task, input), METHOD_HASHED));
-		if (may_sort)
+		if (may_sort && (may_gather || !path_is_partial(input)))
 			task_offer(task,
 					   create_window_path(task, query, task_gather(task, input), METHOD_SORTED));
 	}
