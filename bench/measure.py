@@ -85,16 +85,16 @@ class Bench:
         self.check_answer(workload, stock, topn)
         targets = self.targets(workload, stock)
 
-        def narrowly_misses() -> bool:
+        def narrowly_misses(least: float = 0.75) -> bool:
             shares = [
                 stock.seconds / topn.seconds / t.ratio for t in targets if t.against == "stock"
             ]
-            return any(0.75 < share < 1 for share in shares)
+            return any(least < share < 1 for share in shares)
 
         # A narrow miss is often noise, so both sides get a second turn where that is cheap.
         if workload.protocol:
             stock.seconds, topn.seconds = self.server.time_in_pgbench(workload)
-            if narrowly_misses():
+            if narrowly_misses(least=0):  # where the scheduler puts pgbench can halve a time
                 again = self.server.time_in_pgbench(workload)
                 stock.seconds, topn.seconds = map(min, (stock.seconds, topn.seconds), again)
         elif narrowly_misses() and stock.seconds < 2:

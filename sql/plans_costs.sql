@@ -41,6 +41,14 @@ FROM unnest(ARRAY['SELECT DISTINCT ON (g) * FROM big ORDER BY g, x LIMIT 2',
                   top(3, 'big', 'PARTITION BY g ORDER BY x DESC') || ' ORDER BY g DESC LIMIT 6',
                   top(3, 'big', 'PARTITION BY g ORDER BY x') || ' ORDER BY g LIMIT 6']) query;
 
+-- With tiny groups the stock index scan stops at a LIMIT, also when an ORDER BY hides that from the subquery.
+CREATE INDEX ON big (id, x);
+SELECT verdict(query), (counted(query)).returned < 100 AS stopped
+FROM unnest(ARRAY[top(1, 'big', 'PARTITION BY id ORDER BY x') || ' ORDER BY id LIMIT 5',
+                  top(1, 'big', 'PARTITION BY id ORDER BY x') || ' LIMIT 5',
+                  'SELECT * FROM (SELECT id, lag(x) OVER (PARTITION BY id ORDER BY x) FROM big) s ORDER BY id LIMIT 5',
+                  'SELECT * FROM (SELECT DISTINCT ON (id) * FROM big ORDER BY id, x) s ORDER BY id LIMIT 5']) query;
+
 -- A small table keeps the stock plan, also before its first ANALYZE, when the planner assumes 10 pages.
 CREATE TABLE small AS SELECT id, g, x FROM t WHERE id < 100;
 SELECT verdict(top(1, 'small', 'PARTITION BY g ORDER BY x'));

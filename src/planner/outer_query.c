@@ -103,3 +103,17 @@ outer_query_sorts_by(PlannerInfo *root, Index sortgroupref)
 		   ((Var *) key)->varattno ==
 			   get_sortgroupref_tle(sortgroupref, root->processed_tlist)->resno;
 }
+
+double
+outer_tuple_fraction(const PlannerInfo *root)
+{
+	for (root = root->parent_root; root != NULL; root = root->parent_root)
+	{
+		/* A plain aggregate reads all its input, whatever is above it. */
+		if (root->parse->hasAggs && root->parse->groupClause == NIL)
+			break;
+		if (root->tuple_fraction > 0)
+			return root->tuple_fraction;
+	}
+	return 0;
+}

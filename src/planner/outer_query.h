@@ -16,4 +16,7 @@ extern Node *condition_inside(PlannerInfo *root, const RelOptInfo *outer, Node *
 /* Will the outer query sort first by the output with this sortgroupref? */
 extern bool outer_query_sorts_by(PlannerInfo *root, Index sortgroupref);
 
+/* As root->tuple_fraction, but for a LIMIT that the planner did not pass down to a subquery. */
+extern double outer_tuple_fraction(const PlannerInfo *root);
+
 #endif /* TOPN_OUTER_QUERY_H */

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+
 #include "access/table.h"
 #include "catalog/pg_class.h"
 #include "optimizer/cost.h"
@@ -15,6 +17,7 @@
 #include "utils/selfuncs.h"
 
 #include "planner/effects.h"
+#include "planner/outer_query.h"
 #include "planner/paths.h"
 #include "planner/skip.h"
 
@@ -169,6 +172,32 @@ lacks_statistics(const Task *task)
 	return false;
 }
 
+/*
+ * If the outer query sorts or joins, the planner compares a subquery's paths by
+ * total cost alone.  Ours could then oust a stock path that would have stopped
+ * early under the outer LIMIT.  Returns the cost of that path up to there.
+ */
+static Cost
+estimate_patience(const Task *task)
+{
+	const PlannerInfo *root = task->root;
+	double wanted = root->tuple_fraction > 0 ? 0 : outer_tuple_fraction(root);
+	double fraction =
+		wanted < 1 ? wanted : wanted / (task->groups_guessed ? task->job.rows : task->kept);
+	Cost patience = DBL_MAX;
+	ListCell *cell;
+
+	if (fraction > 0 && fraction < 1 && topn_settings.mode != MODE_FORCE)
+		foreach(cell, task->rel->pathlist)
+		{
+			const Path *stock = lfirst(cell);
+
+			patience = Min(patience, stock->startup_cost +
+										 fraction * (stock->total_cost - stock->startup_cost));
+		}
+	return patience;
+}
+
 void
 task_estimate(Task *task)
 {
@@ -178,13 +207,14 @@ task_estimate(Task *task)
 	task->groups = job->groups = count_distinct(task, job->group_keys, task->target, &info);
 	task->groups_guessed = (info.flags & SELFLAG_USED_DEFAULT) != 0 || lacks_statistics(task);
 	task->kept = job->rows;
-	if (job->bound == NIL)
-		return;
-
-	/* GroupLimit soon steps aside if it drops little, so in doubt it is worth a try. */
-	if (task->groups_guessed)
-		job->groups = Min(job->groups, DEFAULT_NUM_DISTINCT);
-	task->kept = Min(job->rows, job->groups * estimate_kept_per_group(task, job, task->target));
+	if (job->bound != NIL)
+	{
+		/* GroupLimit soon steps aside if it drops little, so in doubt it is worth a try. */
+		if (task->groups_guessed)
+			job->groups = Min(job->groups, DEFAULT_NUM_DISTINCT);
+		task->kept = Min(job->rows, job->groups * estimate_kept_per_group(task, job, task->target));
+	}
+	task->patience = estimate_patience(task);
 }
 
 static Path *
@@ -206,6 +236,10 @@ task_plain_inputs(const Task *task)
 	 * settle ties, though SQL promises them nothing.
 	 */
 	if (task->input_is_sorted && topn_settings.mode != MODE_FORCE)
+		return NIL;
+
+	/* Not worth planning: whatever reads all the input will be refused. */
+	if (task->input_rel->cheapest_total_path->total_cost > 2 * task->patience)
 		return NIL;
 
 	inputs = list_make1(with_target(task, task->input_rel->cheapest_total_path));
@@ -250,6 +284,8 @@ task_gather(const Task *task, Path *path)
 void
 task_offer(Task *task, Path *path)
 {
+	if (path->startup_cost > task->patience)
+		return;
 	if (topn_settings.mode == MODE_FORCE && !task->offered)
 		task->rel->pathlist = NIL;
 	task->best_cost = task->offered ? Min(task->best_cost, path->total_cost) : path->total_cost;
@@ -263,7 +299,7 @@ task_offer_partial(Task *task, Path *path, bool stays_partial)
 	task_offer(task, task_gather(task, path));
 
 	/* add_partial_path() frees a path that loses, and the Gather still points to this one. */
-	if (stays_partial && task->rel->partial_pathlist == NIL)
+	if (stays_partial && task->rel->partial_pathlist == NIL && path->startup_cost <= task->patience)
 	{
 		task->rel->consider_parallel = true;
 		add_partial_path(task->rel, path);
@@ -277,6 +313,8 @@ task_report(const Task *task)
 		report_decision("for %.0f rows in %.0f groups, the best plan with nodes costs %.0f, and "
 						"the stock plan %.0f",
 						task->job.rows, task->job.groups, task->best_cost, task->stock_cost);
+	else if (task->patience < DBL_MAX)
+		report_decision("no node: the stock plan may stop early under the enclosing query's LIMIT");
 	else
 		report_decision("no node: %s", task->input_is_sorted ? "the input is already sorted"
 															 : "none applies, or it is disabled");

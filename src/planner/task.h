@@ -24,6 +24,7 @@ typedef struct Task
 	double kept;   /* the rows within it */
 	double groups; /* as the stock plan has it; the job may hope for fewer */
 	bool groups_guessed;
+	Cost patience; /* a path that takes longer to start may lose to the stock plan under a LIMIT */
 
 	bool offered; /* has any path of ours been offered? */
 	Cost best_cost;
