@@ -103,7 +103,9 @@ class Bench:
                 self.time_again(workload.stock, False)
 
         def compare(target: Target) -> Result:
-            other = stock if target.against == "stock" else self.timing(target.against, True)
+            other = stock
+            if target.against != "stock":  # timed afresh, since a machine's speed drifts
+                other = self.server.time(self.workloads[target.against], True, self.budget)
             return {
                 "against": target.against,
                 "seconds": other.seconds,
