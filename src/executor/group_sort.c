@@ -18,7 +18,6 @@
 #include "nodes/nodeFuncs.h"
 
 #include "core/exchange.h"
-
 #include "executor/calls.h"
 
 typedef struct GroupSort

@@ -15,7 +15,6 @@
 #include "planner/effects.h"
 #include "planner/outer_query.h"
 #include "planner/recognize.h"
-
 #include "planner/window_query.h"
 
 /* The WindowAgg paths of one stock plan, bottom first. */
