@@ -214,9 +214,12 @@ bound_is_constant(List *bound)
 int64
 job_evaluate_bound(List *bound, ExprContext *econtext)
 {
-	Datum greatest = to_numeric(Int32GetDatum(1), INT4OID);
+	Datum greatest;
 	ListCell *cell;
 
+	if (bound == NIL)
+		return UNBOUNDED;
+	greatest = to_numeric(Int32GetDatum(1), INT4OID);
 	foreach(cell, bound)
 	{
 		List *term = lfirst(cell);
@@ -231,8 +234,7 @@ job_evaluate_bound(List *bound, ExprContext *econtext)
 	}
 
 	/* NaN is greater than any number.  Past 32 bits, a float limit may have been rounded down. */
-	if (bound == NIL ||
-		DatumGetBool(DirectFunctionCall2(numeric_gt, greatest,
+	if (DatumGetBool(DirectFunctionCall2(numeric_gt, greatest,
 										 to_numeric(Int32GetDatum(PG_INT32_MAX), INT4OID))))
 		return UNBOUNDED;
 	return DatumGetInt64(

@@ -95,15 +95,13 @@ estimate_skipping(const Task *task, const Match *match, const IndexPath *scan)
 	const Job *job = &match->job;
 	RelOptInfo *rel = scan->path.parent;
 	double kept = estimate_kept_per_group(task, job, match->target);
-	List *exprs = NIL;
+	List *exprs = key_exprs(job->group_keys, match->target);
 	List *group_conditions = NIL;
 	SkipEstimate estimate;
 	Selectivity passing_groups;
 	bool peeks = false;
 	ListCell *cell;
 
-	foreach(cell, job->group_keys)
-		exprs = lappend(exprs, key_expr(lfirst(cell), match->target));
 	foreach(cell, scan->indexclauses)
 	{
 		IndexClause *clause = lfirst(cell);

@@ -125,15 +125,21 @@ target_column(PathTarget *target, Expr *expr)
 	return list_length(target->exprs);
 }
 
-static double
-count_distinct(const Task *task, List *keys, const PathTarget *target, EstimationInfo *info)
+List *
+key_exprs(List *keys, const PathTarget *target)
 {
 	List *exprs = NIL;
 	ListCell *cell;
 
 	foreach(cell, keys)
 		exprs = lappend(exprs, key_expr(lfirst(cell), target));
-	return estimate_num_groups(task->root, exprs, task->job.rows, NULL, info);
+	return exprs;
+}
+
+static double
+count_distinct(const Task *task, List *keys, const PathTarget *target, EstimationInfo *info)
+{
+	return estimate_num_groups(task->root, key_exprs(keys, target), task->job.rows, NULL, info);
 }
 
 double

@@ -44,6 +44,8 @@ key_expr(const SortGroupClause *key, const PathTarget *target)
 	return list_nth(target->exprs, (int) key->tleSortGroupRef - 1);
 }
 
+extern List *key_exprs(List *keys, const PathTarget *target);
+
 /* Returns the number, from 1, of a column with this expression.  Adds one if there is none. */
 extern Index target_column(PathTarget *target, Expr *expr);
 
