@@ -8,7 +8,7 @@
 #ifndef TOPN_KEY_ORDER_H
 #define TOPN_KEY_ORDER_H
 
-#include "core/key.h"
+#include "values/key.h"
 
 typedef struct RowOrder RowOrder;
 

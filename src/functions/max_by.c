@@ -17,8 +17,8 @@
 #include "utils/array.h"
 #include "utils/memutils.h"
 
-#include "core/heap.h"
-#include "core/keeper.h"
+#include "groups/heap.h"
+#include "values/keeper.h"
 #include "functions/functions.h"
 #include "functions/key_order.h"
 

@@ -10,9 +10,9 @@
 #include "utils/memutils.h"
 #include "windowapi.h"
 
-#include "core/ranking.h"
-#include "core/session.h"
-#include "core/streak.h"
+#include "window/ranking.h"
+#include "window/session.h"
+#include "window/streak.h"
 #include "functions/functions.h"
 
 PG_FUNCTION_INFO_V1(topn_is_first);

@@ -24,9 +24,9 @@
 
 #include "compat.h"
 #include "functions/functions.h"
-#include "planner/bound.h"
-#include "planner/effects.h"
-#include "planner/recognize.h"
+#include "query/bound.h"
+#include "query/effects.h"
+#include "query/recognize.h"
 #include "planner/task.h"
 
 #define ARG_KEY 1

@@ -16,7 +16,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-#include "core/key.h"
+#include "values/key.h"
 #include "planner/costs.h"
 
 /* In units of cpu_operator_cost */

@@ -9,7 +9,7 @@
 #include "optimizer/paths.h"
 #include "optimizer/tlist.h"
 
-#include "planner/bound.h"
+#include "query/bound.h"
 #include "planner/paths.h"
 
 static Path *

@@ -15,7 +15,7 @@
 #include "optimizer/tlist.h"
 #include "utils/lsyscache.h"
 
-#include "core/relabel.h"
+#include "values/relabel.h"
 #include "planner/index_match.h"
 
 static Expr *

@@ -7,7 +7,7 @@
 #include "optimizer/pathnode.h"
 
 #include "compat.h"
-#include "planner/effects.h"
+#include "query/effects.h"
 #include "planner/paths.h"
 
 typedef struct JobPath

@@ -7,7 +7,7 @@
 
 #include "nodes/pathnodes.h"
 
-#include "executor/job.h"
+#include "nodes/job.h"
 
 typedef enum EnableMode
 {

@@ -18,7 +18,7 @@
 #include "parser/parsetree.h"
 #include "utils/selfuncs.h"
 
-#include "planner/effects.h"
+#include "query/effects.h"
 #include "planner/index_match.h"
 #include "planner/paths.h"
 #include "planner/skip.h"

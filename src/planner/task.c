@@ -16,8 +16,8 @@
 #include "utils/guc.h"
 #include "utils/selfuncs.h"
 
-#include "planner/effects.h"
-#include "planner/outer_query.h"
+#include "query/effects.h"
+#include "query/outer_query.h"
 #include "planner/paths.h"
 #include "planner/skip.h"
 

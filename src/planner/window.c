@@ -14,11 +14,11 @@
 #include "optimizer/paths.h"
 
 #include "compat.h"
-#include "planner/effects.h"
-#include "planner/outer_query.h"
+#include "query/effects.h"
+#include "query/outer_query.h"
 #include "planner/paths.h"
-#include "planner/recognize.h"
-#include "planner/window_query.h"
+#include "query/recognize.h"
+#include "query/window_query.h"
 
 #define FEW_GROUPS 32
 

@@ -1,0 +1,111 @@
+/*
+ * row.h
+ *		The form in which the nodes hold rows, in memory and on disk.
+ *
+ * Unlike a MinimalTuple, a row has no header to speak of, and any column can be
+ * read without walking past the others.  It consists of
+ *
+ *		its size, if there are by-reference columns
+ *		a field for each column: the value, or the offset of the value in the row
+ *		a bitmap of the NULLs
+ *		the by-reference values
+ *
+ * Rows of by-value columns need no alignment.  The others start and end on a
+ * MAXALIGN boundary.  Toasted values stay toasted, as in a Sort.
+ */
+#ifndef TOPN_ROW_H
+#define TOPN_ROW_H
+
+#include "access/tupdesc.h"
+#include "utils/datum.h"
+
+#include "compat.h"
+#include "values/batch.h"
+
+typedef struct Row Row;
+
+typedef enum FieldKind
+{
+	FIELD_NARROW, /* a value of up to 32 bits */
+	FIELD_WIDE,
+	FIELD_OFFSET
+} FieldKind;
+
+typedef struct Field
+{
+	uint8 kind;
+	uint8 null_bit;
+	uint16 null_byte;
+	uint16 offset;
+	int16 typlen;
+} Field;
+
+typedef struct RowLayout
+{
+	int nfields;
+	int fixed_size; /* up to the end of the bitmap */
+	bool variable;	/* are there by-reference columns? */
+	Field fields[FLEXIBLE_ARRAY_MEMBER];
+} RowLayout;
+
+extern RowLayout *row_layout_create(TupleDesc desc);
+
+/* Gives the sizes that a batch's rows will have, and returns their sum. */
+extern Size row_measure(const RowLayout *layout, const Batch *batch, Size *sizes);
+
+/* Writes count rows of a batch, from first on, each to its place. */
+extern void row_store_range(const RowLayout *layout, const Batch *batch, int first, int count,
+							Row *const *places);
+
+extern void row_store(const RowLayout *layout, const Batch *batch, int index, Row *place);
+
+static inline uint32
+row_uint32(const Row *row, int offset)
+{
+	uint32 value;
+
+	memcpy(&value, (const char *) row + offset, sizeof(value));
+	return value;
+}
+
+static inline Size
+row_size(const RowLayout *layout, const Row *row)
+{
+	return layout->variable ? row_uint32(row, 0) : (Size) layout->fixed_size;
+}
+
+static inline bool
+row_isnull(const Row *row, Field field)
+{
+	return (((const uint8 *) row)[field.null_byte] & field.null_bit) != 0;
+}
+
+/* Harmless, but meaningless, on a NULL. */
+static inline Datum
+row_value(const Row *row, Field field)
+{
+	Datum value;
+
+	if (field.kind == FIELD_NARROW)
+		return Int32GetDatum((int32) row_uint32(row, field.offset));
+	if (field.kind == FIELD_OFFSET)
+		return PointerGetDatum((const char *) row + row_uint32(row, field.offset));
+	memcpy(&value, (const char *) row + field.offset, sizeof(value));
+	return value;
+}
+
+static inline void
+row_load(const RowLayout *layout, const Row *row, Datum *values, bool *isnull)
+{
+	const int nfields = layout->nfields;
+
+	for (int i = 0; i < nfields; i++)
+	{
+		const Field field = layout->fields[i];
+
+		values[i] = row_value(row, field);
+		isnull[i] = row_isnull(row, field);
+	}
+}
+
+#endif /* TOPN_ROW_H */

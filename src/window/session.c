@@ -1,0 +1,144 @@
+/*
+ * session.c
+ *		The session rule, for every type of time and every argument.
+ */
+#include "postgres.h"
+
+#include "window/session.h"
+
+void
+session_init(Session *session, Oid time_type, Oid split_type, Oid collation)
+{
+	*session = (Session){.kind = time_kind(time_type), .context = CurrentMemoryContext};
+	keeper_init(&session->keeper, time_type);
+	streak_init(&session->split, split_type, collation);
+	session_reset(session);
+}
+
+static inline void
+check_not_nan(const Session *session, Datum value, const char *name)
+{
+	if (time_is_nan(session->kind, value))
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s must not be NaN", name),
+				 errhint("Filter such rows out, or pass a null ts for them.")));
+}
+
+static inline void
+check_span(const Session *session, Datum span, const char *name)
+{
+	check_not_nan(session, span, name);
+	if (span_is_negative(session->kind, span))
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s must not be negative", name),
+				 errhint("Use greatest(%s, '0') to treat a negative value as zero.", name)));
+}
+
+static void
+check_arguments(const Session *session, const NullableDatum *args)
+{
+	check_not_nan(session, args[SESSION_ARG_TS].value, "ts");
+
+	if (args[SESSION_ARG_GAP].isnull)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("gap must not be null"),
+						errhint("Use coalesce() to give such rows a gap.")));
+	check_span(session, args[SESSION_ARG_GAP].value, "gap");
+
+	if (!args[SESSION_ARG_MAX_DURATION].isnull)
+		check_span(session, args[SESSION_ARG_MAX_DURATION].value, "max_duration");
+}
+
+static char *
+time_to_string(const Session *session, Datum time)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(session->keeper.type, &output, &is_varlena);
+	return OidOutputFunctionCall(output, time);
+}
+
+static void
+check_order(const Session *session, Datum ts, Instant now)
+{
+	if (session->id > 0 && instant_is_past(instant_of(session->kind, session->last), now))
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("ts must not be earlier than that of the row before"),
+						errdetail("%s follows %s.", time_to_string(session, ts),
+								  time_to_string(session, session->last)),
+						errhint("Order the window by ts, ascending.")));
+}
+
+static bool
+opens_session(Session *session, const NullableDatum *args, Instant now)
+{
+	NullableDatum max_duration = args[SESSION_ARG_MAX_DURATION];
+	NullableDatum restart = args[SESSION_ARG_RESTART];
+
+	/* This comes first because it must see every row. */
+	bool opens = streak_breaks(&session->split, args[SESSION_ARG_SPLIT_ON]);
+
+	if (session->id == 0)
+		return true;
+
+	opens |= instant_is_past(now, session->reach);
+	if (!max_duration.isnull)
+		opens |=
+			instant_is_past(now, instant_of_sum(session->kind, session->start, max_duration.value));
+	return opens | (!restart.isnull && DatumGetBool(restart.value));
+}
+
+/* As session_count_row(), for a time that is passed by reference. */
+static void
+count_row_by_reference(Session *session, Datum ts, bool opens)
+{
+	if (opens)
+	{
+		Datum spare = session->previous_end;
+
+		session->id++;
+		session->row_number = 0;
+		session->previous_end = session->last;
+		session->last = spare;
+		keeper_replace_detoasted(&session->keeper, &session->start, ts, session->context);
+	}
+	session->row_number++;
+	keeper_replace_detoasted(&session->keeper, &session->last, ts, session->context);
+}
+
+static void
+set_reach(Session *session, Instant reach)
+{
+	session->reach.ticks = reach.ticks;
+	if (reach.number)
+		keeper_replace(&session->keeper, &session->reach.number, reach.number, session->context);
+	else
+		keeper_release(&session->keeper, &session->reach.number);
+}
+
+void
+session_apply_rule(Session *session, const NullableDatum *args)
+{
+	Datum ts = args[SESSION_ARG_TS].value;
+	Instant now;
+	Instant reach;
+	bool opens;
+
+	check_arguments(session, args);
+	now = instant_of(session->kind, ts);
+	check_order(session, ts, now);
+
+	opens = opens_session(session, args, now);
+	if (session->keeper.typbyval)
+		session_count_row(session, ts, opens);
+	else
+		count_row_by_reference(session, ts, opens);
+	session->last_ticks = now.ticks;
+
+	/* An interval such as '1 month -30 days' is not negative, yet can lead into the past. */
+	reach = instant_of_sum(session->kind, ts, args[SESSION_ARG_GAP].value);
+	if (instant_is_past(now, reach))
+		reach = now;
+	if (opens | instant_is_past(reach, session->reach))
+		set_reach(session, reach);
+}

@@ -1,0 +1,145 @@
+/*
+ * session.h
+ *		The session rule: which rows of a partition belong together.
+ *
+ * The first row opens a session.  So does a row that is past the session's reach, which is the
+ * greatest ts + gap of its rows so far; one past the session's start + max_duration; one whose
+ * split_on differs from that of the row before; and one whose restart is true.
+ */
+#ifndef TOPN_SESSION_H
+#define TOPN_SESSION_H
+
+#include "utils/timestamp.h"
+
+#include "values/instant.h"
+#include "values/keeper.h"
+#include "window/streak.h"
+
+/* The arguments of the session functions, in order. */
+typedef enum SessionArg
+{
+	SESSION_ARG_TS,
+	SESSION_ARG_GAP,
+	SESSION_ARG_MAX_DURATION,
+	SESSION_ARG_SPLIT_ON,
+	SESSION_ARG_RESTART
+} SessionArg;
+
+#define NUM_SESSION_ARGS (SESSION_ARG_RESTART + 1)
+
+/* The session of the latest row.  It owns its times, and frees each when it replaces it. */
+typedef struct Session
+{
+	int64 id;			/* from 1; zero before the first row */
+	int64 row_number;	/* from 1 */
+	Datum start;		/* the time of its first row */
+	Datum last;			/* the time of the latest row */
+	Datum previous_end; /* the time of the last row of the session before, if id > 1 */
+
+	/* private */
+	int64 last_ticks;
+	Instant reach;
+	TimeKind kind;
+	MemoryContext context;
+	Keeper keeper;
+	Streak split;
+} Session;
+
+/* What the session stores will live in the current memory context. */
+extern void session_init(Session *session, Oid time_type, Oid split_type, Oid collation);
+
+/* The whole rule, for a row whose ts is not null.  Raises the errors for bad arguments. */
+extern void session_apply_rule(Session *session, const NullableDatum *args);
+
+/* Starts a new partition. */
+static inline void
+session_reset(Session *session)
+{
+	session->id = 0;
+	session->last_ticks = PG_INT64_MIN;
+	session->reach.ticks = PG_INT64_MIN;
+	streak_reset(&session->split);
+}
+
+/*
+ * Is this the usual row, for which the rule comes down to one addition of integers?  If so, gives
+ * its time and gap.  A row with a bad argument, an infinite time or a sum out of range is not.
+ */
+static inline bool
+session_row_is_plain(const Session *session, const NullableDatum *args, int64 *time, int64 *gap)
+{
+	Datum ts = args[SESSION_ARG_TS].value;
+	Datum span = args[SESSION_ARG_GAP].value;
+
+	if (args[SESSION_ARG_GAP].isnull || !args[SESSION_ARG_MAX_DURATION].isnull ||
+		!args[SESSION_ARG_SPLIT_ON].isnull || !session->split.value.isnull ||
+		(!args[SESSION_ARG_RESTART].isnull && DatumGetBool(args[SESSION_ARG_RESTART].value)))
+		return false;
+
+	if (session->kind == TIME_TIMESTAMPTZ || session->kind == TIME_TIMESTAMP)
+	{
+		const Interval *interval = DatumGetIntervalP(span);
+
+		if (interval->month != 0 || interval->day != 0)
+			return false;
+		*time = DatumGetTimestamp(ts);
+		*gap = interval->time;
+	}
+	else if (session->kind == TIME_INT8)
+	{
+		*time = DatumGetInt64(ts);
+		*gap = DatumGetInt64(span);
+	}
+	else if (session->kind == TIME_INT4)
+	{
+		*time = DatumGetInt32(ts);
+		*gap = DatumGetInt32(span);
+	}
+	else
+		return false;
+
+	return *gap >= 0 && *time >= session->last_ticks && *time > PG_INT64_MIN &&
+		   *time < PG_INT64_MAX - *gap;
+}
+
+/*
+ * Counts a row whose time is passed by value.  It uses masks because no branch predictor can tell
+ * which rows open a session.
+ */
+static inline void
+session_count_row(Session *session, Datum ts, bool opens)
+{
+	int64 if_opens = -(int64) opens;
+
+	session->id += opens;
+	session->row_number = (session->row_number & ~if_opens) + 1;
+	session->start ^= (session->start ^ ts) & (Datum) if_opens;
+	session->previous_end ^= (session->previous_end ^ session->last) & (Datum) if_opens;
+	session->last = ts;
+}
+
+/*
+ * Steps to the next row, given its NUM_SESSION_ARGS arguments.  Returns false, and changes nothing,
+ * if its ts is null.  Call it in a short-lived memory context.
+ */
+static inline bool
+session_advance(Session *session, const NullableDatum *args)
+{
+	int64 time;
+	int64 gap;
+
+	if (args[SESSION_ARG_TS].isnull)
+		return false;
+
+	if (likely(session_row_is_plain(session, args, &time, &gap)))
+	{
+		session_count_row(session, args[SESSION_ARG_TS].value, time > session->reach.ticks);
+		session->last_ticks = time;
+		session->reach.ticks = Max(session->reach.ticks, time + gap);
+	}
+	else
+		session_apply_rule(session, args);
+	return true;
+}
+
+#endif /* TOPN_SESSION_H */
