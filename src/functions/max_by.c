@@ -18,7 +18,7 @@
 #include "utils/memutils.h"
 
 #include "groups/heap.h"
-#include "values/keeper.h"
+#include "values/value_type.h"
 #include "functions/functions.h"
 #include "functions/key_order.h"
 
@@ -53,8 +53,8 @@ typedef struct Call
 {
 	KeyOrder order;
 	Signature signature;
-	Keeper values;
-	Keeper keys;
+	ValueType values;
+	ValueType keys;
 	uint64 arrivals;
 } Call;
 
@@ -110,8 +110,8 @@ attach_call(FmgrInfo *flinfo, Signature signature)
 						errmsg("could not determine input data type")));
 
 	call->signature = signature;
-	keeper_init(&call->values, signature.value_type);
-	keeper_init(&call->keys, signature.key_type);
+	value_type_init(&call->values, signature.value_type);
+	value_type_init(&call->keys, signature.key_type);
 	key_order_init(&call->order, signature.key_type, signature.collation, signature.greatest);
 	flinfo->fn_extra = call;
 	MemoryContextSwitchTo(caller);
@@ -173,12 +173,12 @@ static inline void
 fill_candidate(Candidate *row, Call *call, Datum key, NullableDatum value, MemoryContext context)
 {
 	row->arrival = call->arrivals++;
-	keeper_replace_detoasted(&call->keys, &row->key, key, context);
+	value_replace_detoasted(&call->keys, &row->key, key, context);
 	row->value.isnull = value.isnull;
 	if (value.isnull)
-		keeper_release(&call->values, &row->value.value);
+		value_release(&call->values, &row->value.value);
 	else
-		keeper_replace(&call->values, &row->value.value, value.value, context);
+		value_replace(&call->values, &row->value.value, value.value, context);
 }
 
 /* Gives a row its place, unless it turns out to lose after all. */
@@ -314,7 +314,7 @@ topn_best_combine(PG_FUNCTION_ARGS)
 }
 
 static void
-append_datum(StringInfo buffer, const Keeper *type, Datum value, bool isnull)
+append_datum(StringInfo buffer, const ValueType *type, Datum value, bool isnull)
 {
 	Size size = datumEstimateSpace(value, isnull, type->typbyval, type->typlen);
 	char *end;
@@ -401,7 +401,7 @@ Datum
 topn_best_values(PG_FUNCTION_ARGS)
 {
 	Best *best = state_argument(fcinfo, ARG_STATE);
-	const Keeper *type;
+	const ValueType *type;
 	int lower_bound = 1;
 	int count;
 	Datum *values;

@@ -31,11 +31,11 @@ typedef struct AheadArg
 	int16 typlen;
 } AheadArg;
 
-/* The state of session_end(), whose Session runs ahead to the first row of the next one. */
+/* The state of session_end(), whose SessionState runs ahead to the first row of the next one. */
 typedef struct Lookahead
 {
-	Session session;
-	int64 next_row;	   /* the first row that the Session has not seen */
+	SessionState session;
+	int64 next_row;	   /* the first row that the SessionState has not seen */
 	int64 end_row;	   /* the first row after the current row's session */
 	NullableDatum end; /* the time at which that session ends */
 	AheadArg args[NUM_SESSION_ARGS];
@@ -98,9 +98,9 @@ topn_is_top(PG_FUNCTION_ARGS)
 	return return_nullable(fcinfo, ranks_is_top(ranks, args));
 }
 
-/* Sets up the Session of a call in the memory that lasts as long as the query. */
+/* Sets up the SessionState of a call in the memory that lasts as long as the query. */
 static void
-init_session(Session *session, FunctionCallInfo fcinfo)
+init_session(SessionState *session, FunctionCallInfo fcinfo)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
 	MemoryContext caller = MemoryContextSwitchTo(flinfo->fn_mcxt);
@@ -111,16 +111,16 @@ init_session(Session *session, FunctionCallInfo fcinfo)
 }
 
 /* The session of the current row, or NULL if its ts is null. */
-static const Session *
+static const SessionState *
 current_session(FunctionCallInfo fcinfo)
 {
 	WindowObject window = PG_WINDOW_OBJECT();
-	Session *session = fcinfo->flinfo->fn_extra;
+	SessionState *session = fcinfo->flinfo->fn_extra;
 	NullableDatum args[NUM_SESSION_ARGS];
 
 	if (session == NULL)
 	{
-		session = MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, sizeof(Session));
+		session = MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, sizeof(SessionState));
 		init_session(session, fcinfo);
 		fcinfo->flinfo->fn_extra = session;
 	}
@@ -134,7 +134,7 @@ current_session(FunctionCallInfo fcinfo)
 Datum
 topn_session_id(PG_FUNCTION_ARGS)
 {
-	const Session *session = current_session(fcinfo);
+	const SessionState *session = current_session(fcinfo);
 
 	if (session == NULL)
 		PG_RETURN_NULL();
@@ -144,7 +144,7 @@ topn_session_id(PG_FUNCTION_ARGS)
 Datum
 topn_session_row_number(PG_FUNCTION_ARGS)
 {
-	const Session *session = current_session(fcinfo);
+	const SessionState *session = current_session(fcinfo);
 
 	if (session == NULL)
 		PG_RETURN_NULL();
@@ -154,7 +154,7 @@ topn_session_row_number(PG_FUNCTION_ARGS)
 Datum
 topn_session_start(PG_FUNCTION_ARGS)
 {
-	const Session *session = current_session(fcinfo);
+	const SessionState *session = current_session(fcinfo);
 
 	if (session == NULL)
 		PG_RETURN_NULL();
@@ -216,7 +216,7 @@ read_args_ahead(WindowObject window, const Lookahead *ahead, NullableDatum *args
 static void
 find_session_end(WindowObject window, Lookahead *ahead)
 {
-	Session *session = &ahead->session;
+	SessionState *session = &ahead->session;
 	int64 id = Max(session->id, 1);
 	MemoryContext caller = MemoryContextSwitchTo(ahead->row_context);
 	NullableDatum args[NUM_SESSION_ARGS];
@@ -236,7 +236,7 @@ find_session_end(WindowObject window, Lookahead *ahead)
 	}
 	else
 	{
-		/* A volatile ts may have been null on every row that the Session saw. */
+		/* A volatile ts may have been null on every row that the SessionState saw. */
 		ahead->end_row = PG_INT64_MAX;
 		ahead->end = (NullableDatum){.value = session->last, .isnull = session->id == 0};
 	}
@@ -279,14 +279,14 @@ Datum
 topn_streak_id(PG_FUNCTION_ARGS)
 {
 	WindowObject window = PG_WINDOW_OBJECT();
-	Streak *streak = fcinfo->flinfo->fn_extra;
+	StreakState *streak = fcinfo->flinfo->fn_extra;
 	NullableDatum value;
 
 	if (streak == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 
-		streak = palloc(sizeof(Streak));
+		streak = palloc(sizeof(StreakState));
 		streak_init(streak, get_fn_expr_argtype(fcinfo->flinfo, 0), PG_GET_COLLATION());
 		fcinfo->flinfo->fn_extra = streak;
 		MemoryContextSwitchTo(caller);

@@ -53,8 +53,8 @@ typedef struct Call
 	Argument varying[MAX_ARGS];
 	union
 	{
-		Session session;
-		Streak streak;
+		SessionState session;
+		StreakState streak;
 		Lag lag;
 	};
 	Lookahead ahead;
@@ -261,7 +261,7 @@ compute_session_end(Calls *calls, Call *call, bool first, int64 position)
 static inline NullableDatum
 compute_session(Call *call, bool first)
 {
-	Session *session = &call->session;
+	SessionState *session = &call->session;
 
 	if (first)
 		session_reset(session);

@@ -7,16 +7,16 @@
 #include "window/session.h"
 
 void
-session_init(Session *session, Oid time_type, Oid split_type, Oid collation)
+session_init(SessionState *session, Oid time_type, Oid split_type, Oid collation)
 {
-	*session = (Session){.kind = time_kind(time_type), .context = CurrentMemoryContext};
-	keeper_init(&session->keeper, time_type);
+	*session = (SessionState){.kind = time_kind(time_type), .context = CurrentMemoryContext};
+	value_type_init(&session->time_type, time_type);
 	streak_init(&session->split, split_type, collation);
 	session_reset(session);
 }
 
 static inline void
-check_not_nan(const Session *session, Datum value, const char *name)
+check_not_nan(const SessionState *session, Datum value, const char *name)
 {
 	if (time_is_nan(session->kind, value))
 		ereport(ERROR,
@@ -25,7 +25,7 @@ check_not_nan(const Session *session, Datum value, const char *name)
 }
 
 static inline void
-check_span(const Session *session, Datum span, const char *name)
+check_span(const SessionState *session, Datum span, const char *name)
 {
 	check_not_nan(session, span, name);
 	if (span_is_negative(session->kind, span))
@@ -35,7 +35,7 @@ check_span(const Session *session, Datum span, const char *name)
 }
 
 static void
-check_arguments(const Session *session, const NullableDatum *args)
+check_arguments(const SessionState *session, const NullableDatum *args)
 {
 	check_not_nan(session, args[SESSION_ARG_TS].value, "ts");
 
@@ -49,17 +49,17 @@ check_arguments(const Session *session, const NullableDatum *args)
 }
 
 static char *
-time_to_string(const Session *session, Datum time)
+time_to_string(const SessionState *session, Datum time)
 {
 	Oid output;
 	bool is_varlena;
 
-	getTypeOutputInfo(session->keeper.type, &output, &is_varlena);
+	getTypeOutputInfo(session->time_type.type, &output, &is_varlena);
 	return OidOutputFunctionCall(output, time);
 }
 
 static void
-check_order(const Session *session, Datum ts, Instant now)
+check_order(const SessionState *session, Datum ts, Instant now)
 {
 	if (session->id > 0 && instant_is_past(instant_of(session->kind, session->last), now))
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -70,7 +70,7 @@ check_order(const Session *session, Datum ts, Instant now)
 }
 
 static bool
-opens_session(Session *session, const NullableDatum *args, Instant now)
+opens_session(SessionState *session, const NullableDatum *args, Instant now)
 {
 	NullableDatum max_duration = args[SESSION_ARG_MAX_DURATION];
 	NullableDatum restart = args[SESSION_ARG_RESTART];
@@ -90,7 +90,7 @@ opens_session(Session *session, const NullableDatum *args, Instant now)
 
 /* As session_count_row(), for a time that is passed by reference. */
 static void
-count_row_by_reference(Session *session, Datum ts, bool opens)
+count_row_by_reference(SessionState *session, Datum ts, bool opens)
 {
 	if (opens)
 	{
@@ -100,24 +100,24 @@ count_row_by_reference(Session *session, Datum ts, bool opens)
 		session->row_number = 0;
 		session->previous_end = session->last;
 		session->last = spare;
-		keeper_replace_detoasted(&session->keeper, &session->start, ts, session->context);
+		value_replace_detoasted(&session->time_type, &session->start, ts, session->context);
 	}
 	session->row_number++;
-	keeper_replace_detoasted(&session->keeper, &session->last, ts, session->context);
+	value_replace_detoasted(&session->time_type, &session->last, ts, session->context);
 }
 
 static void
-set_reach(Session *session, Instant reach)
+set_reach(SessionState *session, Instant reach)
 {
 	session->reach.ticks = reach.ticks;
 	if (reach.number)
-		keeper_replace(&session->keeper, &session->reach.number, reach.number, session->context);
+		value_replace(&session->time_type, &session->reach.number, reach.number, session->context);
 	else
-		keeper_release(&session->keeper, &session->reach.number);
+		value_release(&session->time_type, &session->reach.number);
 }
 
 void
-session_apply_rule(Session *session, const NullableDatum *args)
+session_apply_rule(SessionState *session, const NullableDatum *args)
 {
 	Datum ts = args[SESSION_ARG_TS].value;
 	Instant now;
@@ -129,7 +129,7 @@ session_apply_rule(Session *session, const NullableDatum *args)
 	check_order(session, ts, now);
 
 	opens = opens_session(session, args, now);
-	if (session->keeper.typbyval)
+	if (session->time_type.typbyval)
 		session_count_row(session, ts, opens);
 	else
 		count_row_by_reference(session, ts, opens);

@@ -12,7 +12,7 @@
 #include "utils/timestamp.h"
 
 #include "values/instant.h"
-#include "values/keeper.h"
+#include "values/value_type.h"
 #include "window/streak.h"
 
 /* The arguments of the session functions, in order. */
@@ -28,7 +28,7 @@ typedef enum SessionArg
 #define NUM_SESSION_ARGS (SESSION_ARG_RESTART + 1)
 
 /* The session of the latest row.  It owns its times, and frees each when it replaces it. */
-typedef struct Session
+typedef struct SessionState
 {
 	int64 id;			/* from 1; zero before the first row */
 	int64 row_number;	/* from 1 */
@@ -41,19 +41,19 @@ typedef struct Session
 	Instant reach;
 	TimeKind kind;
 	MemoryContext context;
-	Keeper keeper;
-	Streak split;
-} Session;
+	ValueType time_type;
+	StreakState split;
+} SessionState;
 
 /* What the session stores will live in the current memory context. */
-extern void session_init(Session *session, Oid time_type, Oid split_type, Oid collation);
+extern void session_init(SessionState *session, Oid time_type, Oid split_type, Oid collation);
 
 /* The whole rule, for a row whose ts is not null.  Raises the errors for bad arguments. */
-extern void session_apply_rule(Session *session, const NullableDatum *args);
+extern void session_apply_rule(SessionState *session, const NullableDatum *args);
 
 /* Starts a new partition. */
 static inline void
-session_reset(Session *session)
+session_reset(SessionState *session)
 {
 	session->id = 0;
 	session->last_ticks = PG_INT64_MIN;
@@ -66,7 +66,8 @@ session_reset(Session *session)
  * its time and gap.  A row with a bad argument, an infinite time or a sum out of range is not.
  */
 static inline bool
-session_row_is_plain(const Session *session, const NullableDatum *args, int64 *time, int64 *gap)
+session_row_is_plain(const SessionState *session, const NullableDatum *args, int64 *time,
+					 int64 *gap)
 {
 	Datum ts = args[SESSION_ARG_TS].value;
 	Datum span = args[SESSION_ARG_GAP].value;
@@ -107,7 +108,7 @@ session_row_is_plain(const Session *session, const NullableDatum *args, int64 *t
  * which rows open a session.
  */
 static inline void
-session_count_row(Session *session, Datum ts, bool opens)
+session_count_row(SessionState *session, Datum ts, bool opens)
 {
 	int64 if_opens = -(int64) opens;
 
@@ -123,7 +124,7 @@ session_count_row(Session *session, Datum ts, bool opens)
  * if its ts is null.  Call it in a short-lived memory context.
  */
 static inline bool
-session_advance(Session *session, const NullableDatum *args)
+session_advance(SessionState *session, const NullableDatum *args)
 {
 	int64 time;
 	int64 gap;

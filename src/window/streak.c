@@ -10,40 +10,40 @@
 #include "window/streak.h"
 
 void
-streak_init(Streak *streak, Oid type, Oid collation)
+streak_init(StreakState *streak, Oid type, Oid collation)
 {
-	*streak = (Streak){.context = CurrentMemoryContext, .collation = collation};
-	keeper_init(&streak->keeper, type);
+	*streak = (StreakState){.context = CurrentMemoryContext, .collation = collation};
+	value_type_init(&streak->value_type, type);
 	streak_reset(streak);
 }
 
 static void
-look_up_equality(Streak *streak)
+look_up_equality(StreakState *streak)
 {
 	TypeCacheEntry *entry =
-		lookup_type_cache(getBaseType(streak->keeper.type), TYPECACHE_EQ_OPR_FINFO);
+		lookup_type_cache(getBaseType(streak->value_type.type), TYPECACHE_EQ_OPR_FINFO);
 
 	if (!OidIsValid(entry->eq_opr_finfo.fn_oid))
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_FUNCTION),
 						errmsg("could not identify an equality operator for type %s",
-							   format_type_be(streak->keeper.type)),
+							   format_type_be(streak->value_type.type)),
 						errhint("Cast the value to a type that has one, such as text.")));
 
 	fmgr_info_copy(&streak->equals, &entry->eq_opr_finfo, streak->context);
 }
 
 static bool
-equals_kept_value(Streak *streak, Datum value)
+equals_kept_value(StreakState *streak, Datum value)
 {
 	Datum kept = streak->value.value;
 
-	if (streak->keeper.typbyval && value == kept)
+	if (streak->value_type.typbyval && value == kept)
 		return true;
 	return DatumGetBool(FunctionCall2Coll(&streak->equals, streak->collation, kept, value));
 }
 
 bool
-streak_breaks(Streak *streak, NullableDatum value)
+streak_breaks(StreakState *streak, NullableDatum value)
 {
 	bool was_null = streak->value.isnull;
 
@@ -56,6 +56,7 @@ streak_breaks(Streak *streak, NullableDatum value)
 	if (!was_null && equals_kept_value(streak, value.value))
 		return false;
 
-	keeper_replace_detoasted(&streak->keeper, &streak->value.value, value.value, streak->context);
+	value_replace_detoasted(&streak->value_type, &streak->value.value, value.value,
+							streak->context);
 	return true;
 }

@@ -7,9 +7,9 @@
 
 #include "fmgr.h"
 
-#include "values/keeper.h"
+#include "values/value_type.h"
 
-typedef struct Streak
+typedef struct StreakState
 {
 	int64 id;			 /* of the latest row, from 1; zero before the first */
 	NullableDatum value; /* what the rows of this streak have in common */
@@ -17,19 +17,19 @@ typedef struct Streak
 	/* private */
 	MemoryContext context;
 	Oid collation;
-	Keeper keeper;
+	ValueType value_type;
 	FmgrInfo equals; /* looked up for the first value that is not null */
-} Streak;
+} StreakState;
 
 /* What the streak stores will live in the current memory context. */
-extern void streak_init(Streak *streak, Oid type, Oid collation);
+extern void streak_init(StreakState *streak, Oid type, Oid collation);
 
 /* Takes the next value, and tells whether it IS DISTINCT FROM the one before.  Leaves id alone. */
-extern bool streak_breaks(Streak *streak, NullableDatum value);
+extern bool streak_breaks(StreakState *streak, NullableDatum value);
 
 /* Starts a new partition. */
 static inline void
-streak_reset(Streak *streak)
+streak_reset(StreakState *streak)
 {
 	streak->id = 0;
 	streak->value.isnull = true;
@@ -37,7 +37,7 @@ streak_reset(Streak *streak)
 
 /* Steps to the next row.  Call it in a short-lived memory context. */
 static inline void
-streak_advance(Streak *streak, NullableDatum value)
+streak_advance(StreakState *streak, NullableDatum value)
 {
 	streak->id += streak_breaks(streak, value) || streak->id == 0;
 }
