@@ -30,6 +30,8 @@ FROM unnest(ARRAY[
     'is_first()', $$is_top(3, 'rank')$$, 'streak_id(words)',
     'session_id(i::numeric, i % 3, 9, split_on => words)', 'session_start(i::numeric, 1)',
     'session_end(i::numeric, 1, 9, split_on => (i / 7)::text)',
+    'forward_fill(words)', 'forward_fill(CASE WHEN i = 1 THEN words END)',
+    'backward_fill(words)', 'backward_fill(CASE WHEN i % 9 = 0 THEN words END)',
     'session_end(CASE WHEN i > 99999 THEN i END, 1)', 'first_value(words)']) call;
 
 -- Every row replaces the winner.

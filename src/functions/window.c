@@ -16,12 +16,15 @@
 #include "functions/functions.h"
 
 PG_FUNCTION_INFO_V1(topn_is_first);
+PG_FUNCTION_INFO_V1(topn_is_last);
 PG_FUNCTION_INFO_V1(topn_is_top);
 PG_FUNCTION_INFO_V1(topn_session_id);
 PG_FUNCTION_INFO_V1(topn_session_row_number);
 PG_FUNCTION_INFO_V1(topn_session_start);
 PG_FUNCTION_INFO_V1(topn_session_end);
 PG_FUNCTION_INFO_V1(topn_streak_id);
+PG_FUNCTION_INFO_V1(topn_forward_fill);
+PG_FUNCTION_INFO_V1(topn_backward_fill);
 
 /* How to read one argument on a row ahead of the current one. */
 typedef struct AheadArg
@@ -42,6 +45,17 @@ typedef struct Lookahead
 	MemoryContext row_context;
 } Lookahead;
 
+/* The state of forward_fill() and backward_fill(). */
+typedef struct FillState
+{
+	ValueType value_type;
+	NullableDatum value; /* a copy of the value that fills the gap */
+
+	/* backward_fill() only */
+	int64 source_row;		   /* the row that the value is from; rows up to it all get it */
+	MemoryContext row_context; /* reset after each row that is read ahead */
+} FillState;
+
 /* Lets WindowAgg release the rows before the current one.  Returns whether there are none. */
 static bool
 release_earlier_rows(WindowObject window)
@@ -59,6 +73,23 @@ read_current_args(WindowObject window, NullableDatum *args, int count)
 		args[i].value = WinGetFuncArgCurrent(window, i, &args[i].isnull);
 }
 
+/*
+ * How far a row of the partition lies ahead of the current one.  WindowAgg counts rows in 64 bits,
+ * but takes such a distance in 32.
+ */
+static int
+distance_ahead(WindowObject window, int64 row, const char *function, const char *hint)
+{
+	int64 distance = row - WinGetCurrentPosition(window);
+
+	Assert(distance >= 0);
+	if (distance > PG_INT32_MAX)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("%s cannot look more than %d rows ahead", function, PG_INT32_MAX),
+						errhint("%s", hint)));
+	return (int) distance;
+}
+
 static Datum
 return_nullable(FunctionCallInfo fcinfo, NullableDatum result)
 {
@@ -70,6 +101,18 @@ Datum
 topn_is_first(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_BOOL(release_earlier_rows(PG_WINDOW_OBJECT()));
+}
+
+/*
+ * Without an argument to read from the next row, the only way to learn whether there is one is to
+ * count the partition.  WindowAgg then holds all its rows, on disk past work_mem.
+ */
+Datum
+topn_is_last(PG_FUNCTION_ARGS)
+{
+	WindowObject window = PG_WINDOW_OBJECT();
+
+	PG_RETURN_BOOL(WinGetCurrentPosition(window) == WinGetPartitionRowCount(window) - 1);
 }
 
 /* Finding ties is most of the cost of is_top(), and its usual ranking has no use for them. */
@@ -184,12 +227,8 @@ make_lookahead(FunctionCallInfo fcinfo)
 static bool
 read_args_ahead(WindowObject window, const Lookahead *ahead, NullableDatum *args)
 {
-	int64 distance = ahead->next_row - WinGetCurrentPosition(window);
-
-	if (distance > PG_INT32_MAX)
-		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-						errmsg("session_end cannot look more than %d rows ahead", PG_INT32_MAX),
-						errhint("Limit the length of a session with max_duration.")));
+	int distance = distance_ahead(window, ahead->next_row, "session_end",
+								  "Limit the length of a session with max_duration.");
 
 	for (int i = 0; i < NUM_SESSION_ARGS; i++)
 	{
@@ -202,8 +241,8 @@ read_args_ahead(WindowObject window, const Lookahead *ahead, NullableDatum *args
 			args[i].value = WinGetFuncArgCurrent(window, i, &args[i].isnull);
 			continue;
 		}
-		args[i].value = WinGetFuncArgInPartition(window, i, (int) distance, WINDOW_SEEK_CURRENT,
-												 true, &args[i].isnull, &past_end);
+		args[i].value = WinGetFuncArgInPartition(window, i, distance, WINDOW_SEEK_CURRENT, true,
+												 &args[i].isnull, &past_end);
 		if (past_end)
 			return false;
 		if (!args[i].isnull)
@@ -297,4 +336,102 @@ topn_streak_id(PG_FUNCTION_ARGS)
 	read_current_args(window, &value, 1);
 	streak_advance(streak, value);
 	PG_RETURN_INT64(streak->id);
+}
+
+static FillState *
+fill_state(FunctionCallInfo fcinfo)
+{
+	FmgrInfo *flinfo = fcinfo->flinfo;
+	FillState *fill = flinfo->fn_extra;
+
+	if (fill == NULL)
+	{
+		fill = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(FillState));
+		value_type_init(&fill->value_type, get_fn_expr_argtype(flinfo, 0));
+		flinfo->fn_extra = fill;
+	}
+	return fill;
+}
+
+static void
+keep_fill_value(FunctionCallInfo fcinfo, FillState *fill, Datum value)
+{
+	value_replace(&fill->value_type, &fill->value.value, value, fcinfo->flinfo->fn_mcxt);
+	fill->value.isnull = false;
+}
+
+Datum
+topn_forward_fill(PG_FUNCTION_ARGS)
+{
+	WindowObject window = PG_WINDOW_OBJECT();
+	FillState *fill = fill_state(fcinfo);
+	NullableDatum value;
+
+	if (release_earlier_rows(window))
+		fill->value.isnull = true;
+
+	read_current_args(window, &value, 1);
+	if (!value.isnull)
+		keep_fill_value(fcinfo, fill, value.value);
+	return return_nullable(fcinfo, fill->value);
+}
+
+/*
+ * Reads on from the current row, whose value is null, to the first row that has a value, and keeps
+ * that value.  If the partition ends first, all its remaining rows get NULL.
+ */
+static void
+find_next_value(FunctionCallInfo fcinfo, FillState *fill)
+{
+	WindowObject window = PG_WINDOW_OBJECT();
+	bool past_end = false;
+	MemoryContext caller;
+
+	if (fill->row_context == NULL)
+		fill->row_context = AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "backward_fill row",
+												  ALLOCSET_DEFAULT_SIZES);
+	caller = MemoryContextSwitchTo(fill->row_context);
+
+	fill->value.isnull = true;
+	fill->source_row = WinGetCurrentPosition(window);
+	while (fill->value.isnull && !past_end)
+	{
+		int distance = distance_ahead(window, ++fill->source_row, "backward_fill",
+									  "Use forward_fill over the reverse order.");
+		bool isnull;
+		Datum value = WinGetFuncArgInPartition(window, 0, distance, WINDOW_SEEK_CURRENT, false,
+											   &isnull, &past_end);
+
+		if (!isnull)
+			keep_fill_value(fcinfo, fill, value);
+		MemoryContextReset(fill->row_context);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/*
+ * The first row of a gap looks ahead, and the others reuse what it found.  So the argument is
+ * computed once for each row, however long the gap.
+ */
+Datum
+topn_backward_fill(PG_FUNCTION_ARGS)
+{
+	WindowObject window = PG_WINDOW_OBJECT();
+	int64 position = WinGetCurrentPosition(window);
+	FillState *fill = fill_state(fcinfo);
+
+	if (position == 0)
+		fill->source_row = -1;
+
+	if (position > fill->source_row)
+	{
+		NullableDatum value;
+
+		release_earlier_rows(window);
+		read_current_args(window, &value, 1);
+		if (!value.isnull)
+			return value.value;
+		find_next_value(fcinfo, fill);
+	}
+	return return_nullable(fcinfo, fill->value);
 }
