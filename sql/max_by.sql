@@ -42,6 +42,39 @@ SELECT best('int', '{2,1,4,3}', 'CASE WHEN i % 2 = 0 THEN as_record((0, t)::vers
 SELECT best('int', '{1,2}', 'CASE WHEN i = 1 THEN (0, t) ELSE (0, t::text) END');
 SELECT best('int', '{1,2}', 'CASE WHEN i = 1 THEN ROW(t) ELSE (t, t) END');
 
+-- A composite type with a default operator class of its own is ordered by that class, here by the
+-- second field and with NULL as zero.  The same goes for a domain over it, and for a field.
+CREATE TYPE sized AS (label int, size int);
+CREATE FUNCTION sized_cmp(a sized, b sized) RETURNS int LANGUAGE sql IMMUTABLE
+RETURN btint4cmp(coalesce(a.size, 0), coalesce(b.size, 0));
+CREATE FUNCTION sized_lt(a sized, b sized) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN sized_cmp(a, b) < 0;
+CREATE FUNCTION sized_eq(a sized, b sized) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN sized_cmp(a, b) = 0;
+CREATE FUNCTION sized_gt(a sized, b sized) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN sized_cmp(a, b) > 0;
+CREATE OPERATOR < (FUNCTION = sized_lt, LEFTARG = sized, RIGHTARG = sized);
+CREATE OPERATOR = (FUNCTION = sized_eq, LEFTARG = sized, RIGHTARG = sized);
+CREATE OPERATOR > (FUNCTION = sized_gt, LEFTARG = sized, RIGHTARG = sized);
+CREATE OPERATOR CLASS sized_ops DEFAULT FOR TYPE sized USING btree AS
+    OPERATOR 1 <, OPERATOR 3 =, OPERATOR 5 >, FUNCTION 1 sized_cmp(sized, sized);
+CREATE DOMAIN parcel AS sized;
+SELECT array_agg(i ORDER BY (i, t)::sized DESC), array_agg(i ORDER BY (i, t)::sized)
+FROM unnest('{2,NULL,-1,1}'::int[]) WITH ORDINALITY AS items(t, i);
+SELECT best('int', '{2,NULL,-1,1}', '(i, t)::sized');
+SELECT best('int', '{2,NULL,-1,1}', '(i, t)::parcel');
+SELECT best('int', '{2,NULL,-1,1}', '(0, (i, t)::sized)');
+
+-- A class with "<" alone serves min_by, as it does ORDER BY ... ASC, once it can compare.
+CREATE TYPE rising AS (n int);
+CREATE FUNCTION rising_cmp(a rising, b rising) RETURNS int LANGUAGE sql IMMUTABLE RETURN btint4cmp(a.n, b.n);
+CREATE FUNCTION rising_lt(a rising, b rising) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN a.n < b.n;
+CREATE OPERATOR < (FUNCTION = rising_lt, LEFTARG = rising, RIGHTARG = rising);
+CREATE OPERATOR CLASS rising_ops DEFAULT FOR TYPE rising USING btree AS OPERATOR 1 <;
+SELECT outcome('SELECT min_by(i, ROW(-i)::rising) FROM generate_series(1, 3) i');
+DROP OPERATOR FAMILY rising_ops USING btree;
+CREATE OPERATOR CLASS rising_ops DEFAULT FOR TYPE rising USING btree AS
+    OPERATOR 1 <, FUNCTION 1 rising_cmp(rising, rising);
+SELECT outcome('SELECT min_by(i, ROW(-i)::rising) FROM generate_series(1, 3) i');
+SELECT outcome('SELECT max_by(i, ROW(-i)::rising) FROM generate_series(1, 3) i');
+
 -- Keys without an order.
 SELECT best('point', '{NULL}');
 SELECT best('json', '{1}', 'ARRAY[t]');

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -32,19 +33,43 @@ struct RowOrder
 	RowField *fields;
 };
 
+Oid
+best_first_operator(Oid type, bool greatest)
+{
+	TypeCacheEntry *entry = lookup_type_cache(
+		getBaseType(type), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR | TYPECACHE_CMP_PROC);
+
+	if (!OidIsValid(entry->cmp_proc))
+		return InvalidOid;
+	return greatest ? entry->gt_opr : entry->lt_opr;
+}
+
+bool
+compares_by_fields(Oid type)
+{
+	/* A composite type without a class of its own falls back on that of "record". */
+	return type_is_rowtype(type) &&
+		   lookup_type_cache(getBaseType(type), TYPECACHE_BTREE_OPFAMILY)->btree_opintype ==
+			   RECORDOID;
+}
+
+/* Sets up the order of a whole key, or of one field. */
 static void
 init_key(Key *key, Oid type, Oid collation, bool greatest)
 {
-	TypeCacheEntry *entry =
-		lookup_type_cache(getBaseType(type), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
-	Oid sortop = greatest ? entry->gt_opr : entry->lt_opr;
+	Oid sortop = best_first_operator(type, greatest);
 
 	if (!OidIsValid(sortop))
-		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_FUNCTION),
-						errmsg("could not identify an ordering operator for type %s",
-							   format_type_be(type)),
-						errhint("Use a key that ORDER BY accepts.")));
-	if (!OidIsValid(collation) && type_is_collatable(type))
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_UNDEFINED_FUNCTION),
+			 errmsg("could not identify an ordering operator for type %s", format_type_be(type)),
+			 errhint("Use a key that ORDER BY ... %s accepts.", greatest ? "DESC" : "ASC")));
+
+	/* The call may have a collation only because its value is text. */
+	if (!type_is_collatable(type))
+		collation = InvalidOid;
+	else if (!OidIsValid(collation))
 		ereport(ERROR, (errcode(ERRCODE_INDETERMINATE_COLLATION),
 						errmsg("could not determine which collation to use for the key"),
 						errhint("Apply the COLLATE clause to the key.")));
@@ -56,7 +81,7 @@ void
 key_order_init(KeyOrder *order, Oid type, Oid collation, bool greatest)
 {
 	*order = (KeyOrder){0};
-	if (type_is_rowtype(type))
+	if (compares_by_fields(type))
 	{
 		order->row = palloc(sizeof(RowOrder));
 		*order->row = (RowOrder){.greatest = greatest, .context = CurrentMemoryContext};
@@ -65,9 +90,11 @@ key_order_init(KeyOrder *order, Oid type, Oid collation, bool greatest)
 		init_key(&order->scalar, type, collation, greatest);
 }
 
+/* Takes the fields, and their orders, from the layout of the first key. */
 static void
 init_fields(RowOrder *order, TupleDesc layout)
 {
+	Assert(order->nfields == 0);
 	order->fields = palloc0(layout->natts * sizeof(RowField));
 	for (int i = 0; i < layout->natts; i++)
 	{
@@ -105,6 +132,10 @@ locate_fields(RowOrder *order, TupleDesc layout)
 	return found == order->nfields;
 }
 
+/*
+ * Switches to the row type of a key.  Row types with the same fields can still differ in where
+ * their dropped columns are, so each field's position is looked up again.
+ */
 static pg_noinline void
 adopt_layout(RowOrder *order, HeapTupleHeader row)
 {
@@ -139,6 +170,7 @@ open_row(RowOrder *order, Datum key)
 	return (HeapTupleData){.t_len = HeapTupleHeaderGetDatumLength(row), .t_data = row};
 }
 
+/* A field of a key.  ROW() has no fields, and reads as if its first were null. */
 static inline NullableDatum
 get_field(RowOrder *order, Datum key, int index)
 {
@@ -151,7 +183,7 @@ get_field(RowOrder *order, Datum key, int index)
 	return field;
 }
 
-/* The word of the first field. */
+/* The word of a composite key is that of its first field. */
 uint64
 row_order_word(RowOrder *order, Datum key)
 {
@@ -160,6 +192,10 @@ row_order_word(RowOrder *order, Datum key)
 	return order->nfields > 0 ? key_word(&order->fields[0].key, first.value, first.isnull) : 0;
 }
 
+/*
+ * Orders two composite keys that share a word.  If that word is exact, their first fields are known
+ * to be equal, and the comparison starts at the second.
+ */
 static int
 compare_rows(RowOrder *order, uint64 word, Datum a, Datum b)
 {
@@ -180,6 +216,8 @@ compare_rows(RowOrder *order, uint64 word, Datum a, Datum b)
 int
 key_order_break_tie(KeyOrder *order, uint64 word, Datum a, Datum b)
 {
+	Assert(key_order_word(order, a) == word && key_order_word(order, b) == word);
+
 	if (order->row)
 		return compare_rows(order->row, word, a, b);
 	if (key_word_is_exact(&order->scalar, word))

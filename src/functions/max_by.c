@@ -39,7 +39,7 @@ enum
 	ARG_N
 };
 
-/* What tells one call of an aggregate from another. */
+/* All that is needed to set up a CallSiteState, in this process or in another. */
 typedef struct Signature
 {
 	Oid value_type;
@@ -48,19 +48,23 @@ typedef struct Signature
 	bool greatest;
 } Signature;
 
-/* What all the groups of one call share.  It lasts as long as the query. */
-typedef struct Call
+/*
+ * What all the groups share for one place in the query that calls max_by() or min_by().  It lives
+ * in fn_extra, and lasts as long as the query.
+ */
+typedef struct CallSiteState
 {
 	KeyOrder order;
 	Signature signature;
 	ValueType values;
 	ValueType keys;
-	uint64 arrivals;
-} Call;
+	uint64 arrivals; /* how many rows have been stored so far, in all groups */
+} CallSiteState;
 
+/* A row that is among the best of its group so far.  It owns its key and value. */
 typedef struct Candidate
 {
-	uint64 arrival;
+	uint64 arrival; /* of two rows with equal keys, the one with the lower number wins */
 	Datum key;
 	NullableDatum value;
 } Candidate;
@@ -68,8 +72,8 @@ typedef struct Candidate
 /* The transition state: the best rows of one group. */
 typedef struct Best
 {
-	Call *call;
-	uint64 worst_word; /* a row with a greater word loses */
+	CallSiteState *site;
+	uint64 worst_word; /* a row with a greater word loses; the maximum until n rows are kept */
 	int64 n;
 	Heap *heap; /* of Candidates; NULL until a row has a key */
 } Best;
@@ -99,30 +103,33 @@ state_argument(FunctionCallInfo fcinfo, int index)
 	return PG_ARGISNULL(index) ? NULL : (Best *) PG_GETARG_POINTER(index);
 }
 
+/* Creates the CallSiteState of a function, the first time that it runs. */
 static void
-attach_call(FmgrInfo *flinfo, Signature signature)
+attach_call_site(FmgrInfo *flinfo, Signature signature)
 {
 	MemoryContext caller = MemoryContextSwitchTo(flinfo->fn_mcxt);
-	Call *call = palloc0(sizeof(Call));
+	CallSiteState *site = palloc0(sizeof(CallSiteState));
 
+	Assert(flinfo->fn_extra == NULL);
 	if (!OidIsValid(signature.value_type) || !OidIsValid(signature.key_type))
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("could not determine input data type")));
 
-	call->signature = signature;
-	value_type_init(&call->values, signature.value_type);
-	value_type_init(&call->keys, signature.key_type);
-	key_order_init(&call->order, signature.key_type, signature.collation, signature.greatest);
-	flinfo->fn_extra = call;
+	site->signature = signature;
+	value_type_init(&site->values, signature.value_type);
+	value_type_init(&site->keys, signature.key_type);
+	key_order_init(&site->order, signature.key_type, signature.collation, signature.greatest);
+	flinfo->fn_extra = site;
 	MemoryContextSwitchTo(caller);
 }
 
 static Best *
-best_create(Call *call, int64 n, MemoryContext context)
+best_create(CallSiteState *site, int64 n, MemoryContext context)
 {
 	Best *best = MemoryContextAlloc(context, sizeof(Best));
 
-	*best = (Best){.call = call, .worst_word = PG_UINT64_MAX, .n = n};
+	Assert(n >= 0);
+	*best = (Best){.site = site, .worst_word = PG_UINT64_MAX, .n = n};
 	return best;
 }
 
@@ -132,6 +139,7 @@ best_count(const Best *best)
 	return best->heap ? best->heap->count : 0;
 }
 
+/* Orders two rows whose keys have the same word; negative if a is better. */
 static int
 compare_candidates(const HeapItem *a, const HeapItem *b, void *order)
 {
@@ -149,7 +157,7 @@ heap_rule(const Best *best)
 	return (HeapRule){.ranking = RANKING_ROW_NUMBER,
 					  .bound = Max(best->n, 1),
 					  .compare = compare_candidates,
-					  .arg = &best->call->order};
+					  .arg = &best->site->order};
 }
 
 static void
@@ -165,39 +173,52 @@ best_sort(Best *best)
 static const Candidate *
 best_row(const Best *best, uint32 place)
 {
+	Assert(place < best_count(best));
 	return best->heap->items[best->heap->count - 1 - place].row;
 }
 
-/* The value stays toasted: a better row may well replace it before anyone looks. */
+/*
+ * Copies a key and a value into a row, which is either zeroed or holds a loser whose copies are
+ * freed.  The key is detoasted, since it will be compared often.  The value is not, since a better
+ * row may well replace it before anyone looks.
+ */
 static inline void
-fill_candidate(Candidate *row, Call *call, Datum key, NullableDatum value, MemoryContext context)
+fill_candidate(Candidate *row, CallSiteState *site, Datum key, NullableDatum value,
+			   MemoryContext context)
 {
-	row->arrival = call->arrivals++;
-	value_replace_detoasted(&call->keys, &row->key, key, context);
+	row->arrival = site->arrivals++;
+	value_replace_detoasted(&site->keys, &row->key, key, context);
 	row->value.isnull = value.isnull;
 	if (value.isnull)
-		value_release(&call->values, &row->value.value);
+		value_release(&site->values, &row->value.value);
 	else
-		value_replace(&call->values, &row->value.value, value.value, context);
+		value_replace(&site->values, &row->value.value, value.value, context);
 }
 
-/* Gives a row its place, unless it turns out to lose after all. */
+/*
+ * Takes a row that its word alone does not rule out.  While fewer than n rows are kept, it joins
+ * them.  After that it takes the place of the worst, provided that its whole key is better.
+ */
 static pg_noinline void
 best_admit(Best *best, uint64 word, Datum key, NullableDatum value)
 {
-	Call *call = best->call;
+	CallSiteState *site = best->site;
 	HeapRule rule = heap_rule(best);
 	HeapItem item = {.word = word};
+
+	Assert(word <= best->worst_word);
 
 	if (best->heap != NULL && best->heap->full)
 	{
 		Candidate *worst = heap_worst(best->heap)->row;
-		bool by_value = call->keys.typbyval && call->values.typbyval;
+		bool by_value = site->keys.typbyval && site->values.typbyval;
 
 		if (word == best->worst_word &&
-			key_order_break_tie(&call->order, word, key, worst->key) >= 0)
+			key_order_break_tie(&site->order, word, key, worst->key) >= 0)
 			return;
-		fill_candidate(worst, call, key, value, by_value ? NULL : GetMemoryChunkContext(best));
+
+		/* Values that are passed by value need no memory, so spare them the look-up. */
+		fill_candidate(worst, site, key, value, by_value ? NULL : GetMemoryChunkContext(best));
 		item.row = worst;
 		heap_replace_worst(best->heap, &rule, item);
 	}
@@ -206,18 +227,20 @@ best_admit(Best *best, uint64 word, Datum key, NullableDatum value)
 		MemoryContext context = GetMemoryChunkContext(best);
 
 		item.row = MemoryContextAllocZero(context, sizeof(Candidate));
-		fill_candidate(item.row, call, key, value, context);
+		fill_candidate(item.row, site, key, value, context);
 		best->heap = heap_push(best->heap ? best->heap : heap_new(&rule, context), &rule, item);
 	}
 
+	Assert(best_count(best) <= rule.bound);
 	if (best->heap->full)
 		best->worst_word = heap_worst(best->heap)->word;
 }
 
+/* Considers a row whose key is not null. */
 static pg_attribute_always_inline void
 best_offer(Best *best, Datum key, const NullableDatum *value)
 {
-	uint64 word = key_order_word(&best->call->order, key);
+	uint64 word = key_order_word(&best->site->order, key);
 
 	if (unlikely(word <= best->worst_word))
 		best_admit(best, word, key, *value);
@@ -233,6 +256,7 @@ check_same_n(int64 n, int64 other)
 			 errhint("Pass a constant, or a value that depends only on the GROUP BY columns.")));
 }
 
+/* The checked n of the current row.  The aggregates without n keep one row. */
 static int64
 n_argument(FunctionCallInfo fcinfo)
 {
@@ -254,13 +278,14 @@ start_group(FunctionCallInfo fcinfo, bool greatest)
 	FmgrInfo *flinfo = fcinfo->flinfo;
 
 	if (flinfo->fn_extra == NULL)
-		attach_call(flinfo, (Signature){.value_type = get_fn_expr_argtype(flinfo, ARG_VALUE),
-										.key_type = get_fn_expr_argtype(flinfo, ARG_KEY),
-										.collation = PG_GET_COLLATION(),
-										.greatest = greatest});
+		attach_call_site(flinfo, (Signature){.value_type = get_fn_expr_argtype(flinfo, ARG_VALUE),
+											 .key_type = get_fn_expr_argtype(flinfo, ARG_KEY),
+											 .collation = PG_GET_COLLATION(),
+											 .greatest = greatest});
 	return best_create(flinfo->fn_extra, n_argument(fcinfo), context);
 }
 
+/* The transition function.  It is not strict: n is checked even on rows that have no key. */
 static pg_attribute_always_inline Datum
 step(FunctionCallInfo fcinfo, bool greatest)
 {
@@ -289,6 +314,10 @@ topn_min_by_step(PG_FUNCTION_ARGS)
 	return step(fcinfo, false);
 }
 
+/*
+ * Merges a partial state into the group's.  The rows are copied, because a deserialized state lives
+ * only until the next input row.  They are offered best first, so that tied ones keep their order.
+ */
 Datum
 topn_best_combine(PG_FUNCTION_ARGS)
 {
@@ -299,7 +328,7 @@ topn_best_combine(PG_FUNCTION_ARGS)
 	if (other != NULL)
 	{
 		if (best == NULL)
-			best = best_create(other->call, other->n, context);
+			best = best_create(other->site, other->n, context);
 		check_same_n(best->n, other->n);
 
 		best_sort(other);
@@ -333,13 +362,13 @@ Datum
 topn_best_serialize(PG_FUNCTION_ARGS)
 {
 	Best *best = state_argument(fcinfo, 0);
-	const Call *call = best->call;
+	const CallSiteState *site = best->site;
 	SerialHeader header;
 	StringInfoData buffer;
 
 	/* The padding is sent too. */
 	memset(&header, 0, sizeof(header));
-	header.signature = call->signature;
+	header.signature = site->signature;
 	header.n = best->n;
 	header.count = best_count(best);
 
@@ -350,16 +379,21 @@ topn_best_serialize(PG_FUNCTION_ARGS)
 	{
 		const Candidate *row = best_row(best, i);
 
-		append_datum(&buffer, &call->keys, row->key, false);
-		append_datum(&buffer, &call->values, row->value.value, row->value.isnull);
+		append_datum(&buffer, &site->keys, row->key, false);
+		append_datum(&buffer, &site->values, row->value.value, row->value.isnull);
 	}
 	PG_RETURN_BYTEA_P(pq_endtypsend(&buffer));
 }
 
+/*
+ * Rebuilds a state from what topn_best_serialize() wrote.  A deserial function is not told the
+ * aggregate's argument types, which is why the header carries them.
+ */
 Datum
 topn_best_deserialize(PG_FUNCTION_ARGS)
 {
-	char *next = VARDATA(PG_GETARG_BYTEA_P(0));
+	bytea *bytes = PG_GETARG_BYTEA_P(0);
+	char *next = VARDATA(bytes);
 	SerialHeader header;
 	Best *best;
 
@@ -369,7 +403,7 @@ topn_best_deserialize(PG_FUNCTION_ARGS)
 	memcpy(&header, next, sizeof(header));
 	next += sizeof(header);
 	if (fcinfo->flinfo->fn_extra == NULL)
-		attach_call(fcinfo->flinfo, header.signature);
+		attach_call_site(fcinfo->flinfo, header.signature);
 
 	best = best_create(fcinfo->flinfo->fn_extra, header.n, CurrentMemoryContext);
 	for (uint32 i = 0; i < header.count; i++)
@@ -380,8 +414,10 @@ topn_best_deserialize(PG_FUNCTION_ARGS)
 		CHECK_FOR_INTERRUPTS();
 		key.value = datumRestore(&next, &key.isnull);
 		value.value = datumRestore(&next, &value.isnull);
+		Assert(!key.isnull);
 		best_offer(best, key.value, &value);
 	}
+	Assert(next == (char *) bytes + VARSIZE(bytes));
 	PG_RETURN_POINTER(best);
 }
 
@@ -420,7 +456,7 @@ topn_best_values(PG_FUNCTION_ARGS)
 		nulls[i] = best_row(best, i)->value.isnull;
 	}
 
-	type = &best->call->values;
+	type = &best->site->values;
 	PG_RETURN_ARRAYTYPE_P(construct_md_array(values, nulls, 1, &count, &lower_bound, type->type,
 											 type->typlen, type->typbyval, type->typalign));
 }
