@@ -2,8 +2,12 @@
  * window.c
  *		The window functions, as WindowAgg calls them.
  *
- * The rules themselves are in core/.  Sessions and streaks live in fn_extra and are reset at the
- * first row of a partition, so that a partition costs no catalog lookup.
+ * The rules of rankings, sessions and streaks are in window/, where the plan nodes share them. This
+ * file feeds them the arguments of each row.
+ *
+ * State that needs catalog look-ups, or owns copies of values, lives in fn_extra rather than in the
+ * partition's memory, and is reset at the first row of each partition.  So a query with millions of
+ * small partitions sets it up only once.
  */
 #include "postgres.h"
 
@@ -29,12 +33,15 @@ PG_FUNCTION_INFO_V1(topn_backward_fill);
 /* How to read one argument on a row ahead of the current one. */
 typedef struct AheadArg
 {
-	bool constant;
+	bool constant; /* the same on all rows, so it can be read from the current one */
 	bool typbyval;
 	int16 typlen;
 } AheadArg;
 
-/* The state of session_end(), whose SessionState runs ahead to the first row of the next one. */
+/*
+ * The state of session_end().  Its SessionState runs ahead of the current row, as far as the first
+ * row of the next session, because only that row shows where the current session has ended.
+ */
 typedef struct Lookahead
 {
 	SessionState session;
@@ -42,7 +49,7 @@ typedef struct Lookahead
 	int64 end_row;	   /* the first row after the current row's session */
 	NullableDatum end; /* the time at which that session ends */
 	AheadArg args[NUM_SESSION_ARGS];
-	MemoryContext row_context;
+	MemoryContext row_context; /* reset after each row that is read ahead */
 } Lookahead;
 
 /* The state of forward_fill() and backward_fill(). */
@@ -56,7 +63,7 @@ typedef struct FillState
 	MemoryContext row_context; /* reset after each row that is read ahead */
 } FillState;
 
-/* Lets WindowAgg release the rows before the current one.  Returns whether there are none. */
+/* Lets WindowAgg free the rows before the current one.  Returns true at a partition's first row. */
 static bool
 release_earlier_rows(WindowObject window)
 {
@@ -115,7 +122,10 @@ topn_is_last(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(WinGetCurrentPosition(window) == WinGetPartitionRowCount(window) - 1);
 }
 
-/* Finding ties is most of the cost of is_top(), and its usual ranking has no use for them. */
+/*
+ * Must is_top() find out whether this row ties with the one before?  That is most of its cost, and
+ * can be saved if the ranking is row_number on every row.
+ */
 static bool
 ties_matter(FunctionCallInfo fcinfo, NullableDatum name)
 {
@@ -153,7 +163,7 @@ init_session(SessionState *session, FunctionCallInfo fcinfo)
 	MemoryContextSwitchTo(caller);
 }
 
-/* The session of the current row, or NULL if its ts is null. */
+/* Applies the session rule to the current row.  Returns its session, or NULL if its ts is null. */
 static const SessionState *
 current_session(FunctionCallInfo fcinfo)
 {
@@ -223,7 +233,13 @@ make_lookahead(FunctionCallInfo fcinfo)
 	return ahead;
 }
 
-/* Reads the arguments of ahead->next_row.  Returns false at the end of the partition. */
+/*
+ * Reads the arguments of ahead->next_row.  Returns false at the end of the partition.
+ *
+ * WindowAgg fetches the row anew for each argument, and frees the copy that the argument before may
+ * point into.  So we copy each value, and read constants from the current row, which costs no
+ * fetch.
+ */
 static bool
 read_args_ahead(WindowObject window, const Lookahead *ahead, NullableDatum *args)
 {
@@ -235,7 +251,6 @@ read_args_ahead(WindowObject window, const Lookahead *ahead, NullableDatum *args
 		const AheadArg *arg = &ahead->args[i];
 		bool past_end;
 
-		/* Each argument read from the row ahead fetches that row anew. */
 		if (arg->constant && i != SESSION_ARG_TS)
 		{
 			args[i].value = WinGetFuncArgCurrent(window, i, &args[i].isnull);
@@ -251,7 +266,14 @@ read_args_ahead(WindowObject window, const Lookahead *ahead, NullableDatum *args
 	return true;
 }
 
-/* Finds the end of the session that the current row opens.  No row is read twice. */
+/*
+ * Finds the end of the session that the current row opens, by applying the rule to the rows ahead
+ * until one opens another session or the partition ends.
+ *
+ * The search before this one stopped just after the current row, so the SessionState is already in
+ * the session that we want.  Only in a partition's first search has it seen no row, and its id is
+ * zero.  Each search goes on where the last stopped, so no row is read twice.
+ */
 static void
 find_session_end(WindowObject window, Lookahead *ahead)
 {
@@ -270,6 +292,7 @@ find_session_end(WindowObject window, Lookahead *ahead)
 
 	if (session->id > id)
 	{
+		Assert(session->id == id + 1 && session->row_number == 1);
 		ahead->end_row = ahead->next_row - 1;
 		ahead->end = (NullableDatum){.value = session->previous_end};
 	}
@@ -281,6 +304,7 @@ find_session_end(WindowObject window, Lookahead *ahead)
 	}
 }
 
+/* The first row of each session looks ahead for its end, and the other rows reuse the answer. */
 Datum
 topn_session_end(PG_FUNCTION_ARGS)
 {
@@ -300,7 +324,7 @@ topn_session_end(PG_FUNCTION_ARGS)
 	WinGetFuncArgCurrent(window, SESSION_ARG_TS, &ts_is_null);
 	if (ts_is_null)
 	{
-		/* Rows before the first session need not be held either. */
+		/* Before the first session nothing has looked ahead, so step past the row here. */
 		if (position == ahead->next_row)
 		{
 			release_earlier_rows(window);
@@ -386,6 +410,8 @@ find_next_value(FunctionCallInfo fcinfo, FillState *fill)
 	WindowObject window = PG_WINDOW_OBJECT();
 	bool past_end = false;
 	MemoryContext caller;
+
+	Assert(fill->source_row < WinGetCurrentPosition(window));
 
 	if (fill->row_context == NULL)
 		fill->row_context = AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "backward_fill row",

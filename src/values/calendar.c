@@ -2,10 +2,14 @@
  * calendar.c
  *		Adds intervals to times as PostgreSQL does, but with no end to the calendar.
  *
- * The built-in operators raise an error when a sum is out of range, and take the time apart into
- * fields twice over to add one day.  The steps here are theirs: months, then days, each on the
- * local clock, then the rest.  But they count in whole seconds since 2000, where no date plus any
- * interval can overflow, and they consult the zone's rules only near a change of its clocks.
+ * The built-in operators do not suit sessions, for two reasons.  They raise an error when a sum is
+ * out of range.  And they are slow, because they take the time apart into fields to add one day.
+ *
+ * We take the same steps as they do: first the months, then the days, both on the local clock, and
+ * then the rest.  But we count in whole seconds since 2000, where no date plus any interval can
+ * overflow, and we consult the zone's rules only near a change of its clocks.
+ *
+ * A "moment" is such a count in UTC.  A "local" time is the same count on the clocks of the zone.
  */
 #include "postgres.h"
 
@@ -30,9 +34,11 @@ typedef struct SteadyPeriod
 	int64 offset; /* seconds east of Greenwich */
 } SteadyPeriod;
 
+/* Division that rounds down.  That of C rounds towards zero, which is wrong before 2000. */
 static inline int64
 floor_div(int64 value, int64 divisor)
 {
+	Assert(divisor > 0);
 	return value / divisor - (value % divisor < 0);
 }
 
@@ -42,7 +48,12 @@ floor_mod(int64 value, int64 divisor)
 	return value - floor_div(value, divisor) * divisor;
 }
 
-/* The period that holds the given moment.  It is valid until the next call. */
+/*
+ * The period from the given moment, or an earlier one, to the zone's next change of clocks.  The
+ * latest answer is cached, since the next row's time is usually close by, and it is valid only
+ * until the next call.  If the zone's rules give no answer, the period is empty and the offset
+ * zero.
+ */
 static const SteadyPeriod *
 steady_period(int64 moment, const pg_tz *zone)
 {
@@ -76,6 +87,11 @@ to_local(int64 moment, const pg_tz *zone)
 	return zone ? moment + steady_period(moment, zone)->offset : moment;
 }
 
+/*
+ * The moment at which the zone's clocks show a local time.  More than a day away from any change of
+ * the clocks, that is a subtraction.  Nearer to one, the server decides, so that a time which is
+ * skipped or repeated means what it does in SQL.
+ */
 static int64
 from_local(int64 local, pg_tz *zone)
 {
@@ -99,7 +115,11 @@ from_local(int64 local, pg_tz *zone)
 	return local + DetermineTimeZoneOffset(&tm, zone);
 }
 
-/* The same day of a later month, or that month's last day. */
+/*
+ * The same day and time some months on, or that month's last day if it is shorter.  j2date() and
+ * date2j() overflow far from the present, so they see only dates in the 400 years from 2000, and
+ * whole cycles of 400 years are counted apart.
+ */
 static int64
 add_months(int64 local, int32 months)
 {
@@ -140,6 +160,8 @@ calendar_add_to_timestamp(Timestamp time, const Interval *span, pg_tz *zone)
 	int64 seconds = add_interval(floor_div(time, USECS_PER_SEC), span, zone);
 	int64 fraction = floor_mod(time, USECS_PER_SEC) + floor_mod(span->time, USECS_PER_SEC);
 
+	Assert(!TIMESTAMP_NOT_FINITE(time));
+
 	seconds += fraction / USECS_PER_SEC;
 	if (seconds >= END_TIMESTAMP / USECS_PER_SEC)
 		return END_TIMESTAMP;
@@ -151,5 +173,6 @@ calendar_add_to_timestamp(Timestamp time, const Interval *span, pg_tz *zone)
 int64
 calendar_add_to_date(int32 date, const Interval *span)
 {
+	Assert(!DATE_NOT_FINITE(date));
 	return floor_div(add_interval((int64) date * SECS_PER_DAY, span, NULL), SECS_PER_DAY);
 }

@@ -49,7 +49,7 @@ time_kind(Oid type)
 	}
 }
 
-/* Words order numerics without a call or a copy. */
+/* An unsigned integer that sorts as the numeric does.  That of zero is KEY_SIGN. */
 static uint64
 word_of_numeric(Datum value)
 {
@@ -61,11 +61,14 @@ word_of_numeric(Datum value)
 bool
 number_is_nan(TimeKind kind, Datum value)
 {
+	Assert(kind == TIME_FLOAT8 || kind == TIME_NUMERIC);
+
 	if (kind == TIME_FLOAT8)
 		return isnan(DatumGetFloat8(value));
 	return numeric_is_nan(DatumGetNumeric(value));
 }
 
+/* Is it < interval '0'?  With fields of mixed signs, only the server's comparison can tell. */
 static bool
 interval_is_negative(const Interval *span)
 {
@@ -131,6 +134,7 @@ of_float(float8 value)
 	return at(value < 0 ? -bits : bits);
 }
 
+/* The ticks are the word made signed.  If it leaves digits out, the number goes along. */
 static Instant
 of_numeric(Numeric value)
 {
@@ -145,6 +149,8 @@ of_numeric(Numeric value)
 Instant
 instant_of(TimeKind kind, Datum time)
 {
+	Assert(!time_is_nan(kind, time));
+
 	switch (kind)
 	{
 		case TIME_TIMESTAMPTZ:
@@ -163,6 +169,7 @@ instant_of(TimeKind kind, Datum time)
 	pg_unreachable();
 }
 
+/* Days and months go by the calendar of the zone, which is NULL for a plain timestamp. */
 static Instant
 timestamp_sum(Timestamp time, const Interval *span, pg_tz *zone)
 {
@@ -179,6 +186,7 @@ timestamp_sum(Timestamp time, const Interval *span, pg_tz *zone)
 	return at(Min(sum, TICKS_TOO_LARGE));
 }
 
+/* Gives the day in which the sum falls: a date is past the sum just if it is past that day. */
 static Instant
 date_sum(DateADT date, const Interval *span)
 {
@@ -198,6 +206,7 @@ integer_sum(int64 time, int64 span)
 	return at(pg_add_s64_overflow(time, span, &sum) ? PG_INT64_MAX : sum);
 }
 
+/* A finite sum that overflows stops at the largest float, so that infinity is still past it. */
 static Instant
 float_sum(float8 time, float8 span)
 {
@@ -220,10 +229,12 @@ numeric_time_sum(Numeric time, Numeric span)
 	return sum == NULL ? at(TICKS_TOO_LARGE) : of_numeric(sum);
 }
 
-/* The span must not be negative. */
 Instant
 instant_of_sum(TimeKind kind, Datum time, Datum span)
 {
+	Assert(!time_is_nan(kind, time) && !time_is_nan(kind, span));
+	Assert(!span_is_negative(kind, span));
+
 	switch (kind)
 	{
 		case TIME_TIMESTAMPTZ:

@@ -22,8 +22,10 @@ typedef enum TimeKind
 } TimeKind;
 
 /*
- * A time, or a time plus a span.  The ticks of an integer or a timestamp are its value.  Numerics
- * with many digits can share their ticks, and are told apart by their number.
+ * A time, or a time plus a span, as an integer that sorts as the times do.  The ticks of an integer
+ * or a timestamp are its value, and those of a date count days.  Those of a float or a numeric are
+ * good only for comparing, not for adding.  Numerics with many digits can share their ticks, so
+ * they also carry the number itself.
  */
 typedef struct Instant
 {
@@ -35,7 +37,10 @@ extern TimeKind time_kind(Oid type);
 
 extern bool span_is_negative(TimeKind kind, Datum span);
 
-/* These two take no NaN.  The result may point into the argument or the current memory context. */
+/*
+ * These two take no NaN, and no negative span.  The result may point into the argument or the
+ * current memory context.
+ */
 extern Instant instant_of(TimeKind kind, Datum time);
 extern Instant instant_of_sum(TimeKind kind, Datum time, Datum span);
 

@@ -33,14 +33,20 @@ value_release(const ValueType *value_type, Datum *kept)
 	*kept = 0;
 }
 
-/* Replaces *kept with a copy of the value, made in the given context. */
+/*
+ * Replaces *kept, which is zero or an earlier copy, with a copy of the value.  The copy is made in
+ * the given context, before the old one is freed, so the value may point into the old one.  A value
+ * that is toasted stays so.
+ */
 static inline void
 value_replace(const ValueType *value_type, Datum *kept, Datum value, MemoryContext context)
 {
 	if (!value_type->typbyval)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(context);
+		MemoryContext caller;
 
+		Assert(context != NULL && DatumGetPointer(value) != NULL);
+		caller = MemoryContextSwitchTo(context);
 		value = datumCopy(value, false, value_type->typlen);
 		MemoryContextSwitchTo(caller);
 		value_release(value_type, kept);
@@ -48,7 +54,10 @@ value_replace(const ValueType *value_type, Datum *kept, Datum value, MemoryConte
 	*kept = value;
 }
 
-/* The same, for a value that will be compared again and again. */
+/*
+ * The same, but detoasts the value, because it will be compared again and again.  That may leave
+ * garbage in the current memory context.
+ */
 static inline void
 value_replace_detoasted(const ValueType *value_type, Datum *kept, Datum value,
 						MemoryContext context)

@@ -20,10 +20,14 @@ static const char *const ranking_names[NUM_RANKINGS] = {
 const char *
 ranking_name(Ranking ranking)
 {
+	Assert(ranking < NUM_RANKINGS);
 	return ranking_names[ranking];
 }
 
-/* Inlined, so that the exact comparison becomes one of a word or two. */
+/*
+ * Is this text the name of that ranking?  Always inlined, so that the compiler knows the name and
+ * its length, and replaces memcmp() with a comparison of one or two integers.
+ */
 static pg_attribute_always_inline bool
 spells(const text *name, Ranking ranking, bool any_case)
 {
@@ -56,7 +60,7 @@ ranking_lookup(Datum name, Ranking *ranking)
 {
 	const text *plain = DatumGetTextPP(name);
 
-	/* This runs for every row, and lower case is the rule. */
+	/* This runs for every row, so try the cheap match first: most names are in lower case. */
 	return find_ranking(plain, false, ranking) || find_ranking(plain, true, ranking);
 }
 

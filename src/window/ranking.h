@@ -1,6 +1,9 @@
 /*
  * ranking.h
  *		The three ways to number the rows of a group.
+ *
+ * For the values 90, 70, 70, 20, row_number gives 1, 2, 3, 4, rank gives 1, 2, 2, 4, and dense_rank
+ * gives 1, 2, 2, 3.
  */
 #ifndef TOPN_RANKING_H
 #define TOPN_RANKING_H
@@ -25,9 +28,14 @@ typedef struct Ranks
 static inline void
 ranks_advance(Ranks *ranks, bool tied)
 {
+	Assert(!tied || ranks->of[RANKING_ROW_NUMBER] > 0);
+
 	ranks->of[RANKING_ROW_NUMBER]++;
 	ranks->of[RANKING_RANK] = tied ? ranks->of[RANKING_RANK] : ranks->of[RANKING_ROW_NUMBER];
 	ranks->of[RANKING_DENSE_RANK] += !tied;
+
+	Assert(ranks->of[RANKING_DENSE_RANK] <= ranks->of[RANKING_RANK]);
+	Assert(ranks->of[RANKING_RANK] <= ranks->of[RANKING_ROW_NUMBER]);
 }
 
 extern const char *ranking_name(Ranking ranking);

@@ -58,6 +58,7 @@ time_to_string(const SessionState *session, Datum time)
 	return OidOutputFunctionCall(output, time);
 }
 
+/* Times that go backward would give wrong ids in silence, so they are an error. */
 static void
 check_order(const SessionState *session, Datum ts, Instant now)
 {
@@ -69,6 +70,7 @@ check_order(const SessionState *session, Datum ts, Instant now)
 						errhint("Order the window by ts, ascending.")));
 }
 
+/* Does this row, whose time is "now", open a session?  Also remembers its split_on. */
 static bool
 opens_session(SessionState *session, const NullableDatum *args, Instant now)
 {
@@ -88,10 +90,17 @@ opens_session(SessionState *session, const NullableDatum *args, Instant now)
 	return opens | (!restart.isnull && DatumGetBool(restart.value));
 }
 
-/* As session_count_row(), for a time that is passed by reference. */
+/*
+ * As session_count_row(), for a time that is passed by reference.  When a session opens, the copy
+ * in "last" moves to "previous_end".  The copy that was there moves to "last", only to be freed
+ * when "last" is replaced.
+ */
 static void
 count_row_by_reference(SessionState *session, Datum ts, bool opens)
 {
+	Assert(!session->time_type.typbyval);
+	Assert(opens || session->id > 0);
+
 	if (opens)
 	{
 		Datum spare = session->previous_end;
@@ -106,6 +115,7 @@ count_row_by_reference(SessionState *session, Datum ts, bool opens)
 	value_replace_detoasted(&session->time_type, &session->last, ts, session->context);
 }
 
+/* Stores the reach.  A numeric that it points to belongs to the row, and must be copied. */
 static void
 set_reach(SessionState *session, Instant reach)
 {
@@ -123,6 +133,8 @@ session_apply_rule(SessionState *session, const NullableDatum *args)
 	Instant now;
 	Instant reach;
 	bool opens;
+
+	Assert(!args[SESSION_ARG_TS].isnull);
 
 	check_arguments(session, args);
 	now = instant_of(session->kind, ts);

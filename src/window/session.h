@@ -5,6 +5,17 @@
  * The first row opens a session.  So does a row that is past the session's reach, which is the
  * greatest ts + gap of its rows so far; one past the session's start + max_duration; one whose
  * split_on differs from that of the row before; and one whose restart is true.
+ *
+ * For example, with integers as times:
+ *
+ *		ts	gap	reach	id
+ *		0	10	10		1
+ *		2	3	10		1	a short gap does not shorten the reach
+ *		10	5	15		1	a row exactly at the reach continues the session
+ *		16	5	21		2	16 is past 15
+ *
+ * Call session_advance() for each row.  It handles the usual row inline, and leaves the others to
+ * session_apply_rule().  The two keep the same state, so they can take turns within a session.
  */
 #ifndef TOPN_SESSION_H
 #define TOPN_SESSION_H
@@ -37,12 +48,12 @@ typedef struct SessionState
 	Datum previous_end; /* the time of the last row of the session before, if id > 1 */
 
 	/* private */
-	int64 last_ticks;
-	Instant reach;
+	int64 last_ticks; /* "last" as an Instant, to check the order of rows cheaply */
+	Instant reach;	  /* the latest time that continues the session; never before "last" */
 	TimeKind kind;
-	MemoryContext context;
+	MemoryContext context; /* holds the copies of times that are passed by reference */
 	ValueType time_type;
-	StreakState split;
+	StreakState split; /* the split_on of the latest row */
 } SessionState;
 
 /* What the session stores will live in the current memory context. */
@@ -51,7 +62,10 @@ extern void session_init(SessionState *session, Oid time_type, Oid split_type, O
 /* The whole rule, for a row whose ts is not null.  Raises the errors for bad arguments. */
 extern void session_apply_rule(SessionState *session, const NullableDatum *args);
 
-/* Starts a new partition. */
+/*
+ * Starts a new partition.  With the reach at its least, a plain first row is past it, and opens a
+ * session without a test of its own.
+ */
 static inline void
 session_reset(SessionState *session)
 {
@@ -63,7 +77,11 @@ session_reset(SessionState *session)
 
 /*
  * Is this the usual row, for which the rule comes down to one addition of integers?  If so, gives
- * its time and gap.  A row with a bad argument, an infinite time or a sum out of range is not.
+ * its time and gap.
+ *
+ * That takes integers or timestamps, a gap without days or months, and no use of max_duration,
+ * split_on or restart.  A row with a bad argument, an infinite time or a sum out of range is never
+ * plain, so the caller has no errors to raise.
  */
 static inline bool
 session_row_is_plain(const SessionState *session, const NullableDatum *args, int64 *time,
@@ -104,13 +122,19 @@ session_row_is_plain(const SessionState *session, const NullableDatum *args, int
 }
 
 /*
- * Counts a row whose time is passed by value.  It uses masks because no branch predictor can tell
- * which rows open a session.
+ * Counts a row whose time is passed by value.  If the row opens a session, the id goes up, the row
+ * number starts again, "start" becomes ts, and "previous_end" becomes the time of the row before.
+ *
+ * No branch predictor can tell which rows open a session, so this uses a mask instead of an "if":
+ * x ^= (x ^ y) & mask sets x to y if the mask is all ones, and leaves it alone if it is zero.
  */
 static inline void
 session_count_row(SessionState *session, Datum ts, bool opens)
 {
 	int64 if_opens = -(int64) opens;
+
+	Assert(session->time_type.typbyval);
+	Assert(opens || session->id > 0);
 
 	session->id += opens;
 	session->row_number = (session->row_number & ~if_opens) + 1;
@@ -140,6 +164,9 @@ session_advance(SessionState *session, const NullableDatum *args)
 	}
 	else
 		session_apply_rule(session, args);
+
+	Assert(session->id >= 1 && session->row_number >= 1);
+	Assert(session->reach.ticks >= session->last_ticks);
 	return true;
 }
 

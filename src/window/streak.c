@@ -17,6 +17,10 @@ streak_init(StreakState *streak, Oid type, Oid collation)
 	streak_reset(streak);
 }
 
+/*
+ * Finds the "=" of the value's type.  This waits for the first value that is not null, because most
+ * sessions leave split_on out and should not pay for it.
+ */
 static void
 look_up_equality(StreakState *streak)
 {
@@ -32,16 +36,26 @@ look_up_equality(StreakState *streak)
 	fmgr_info_copy(&streak->equals, &entry->eq_opr_finfo, streak->context);
 }
 
+/*
+ * Does a value continue the streak?  The same bits always do.  Different bits still may, as 0 and
+ * -0 show, so then the type's operator decides.
+ */
 static bool
 equals_kept_value(StreakState *streak, Datum value)
 {
 	Datum kept = streak->value.value;
+
+	Assert(OidIsValid(streak->equals.fn_oid));
 
 	if (streak->value_type.typbyval && value == kept)
 		return true;
 	return DatumGetBool(FunctionCall2Coll(&streak->equals, streak->collation, kept, value));
 }
 
+/*
+ * Only the first value of a streak is copied, and the later ones are compared with that copy.  A
+ * NULL sets just the flag: the old copy stays, and is freed when the next value replaces it.
+ */
 bool
 streak_breaks(StreakState *streak, NullableDatum value)
 {

@@ -39,6 +39,7 @@ streak_reset(StreakState *streak)
 static inline void
 streak_advance(StreakState *streak, NullableDatum value)
 {
+	/* A NULL in the first row breaks nothing, since the value starts out null, but it counts. */
 	streak->id += streak_breaks(streak, value) || streak->id == 0;
 }
 
