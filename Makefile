@@ -12,9 +12,10 @@ REGRESS_OPTS = --encoding=UTF8
 override with_llvm = no
 
 PG_CONFIG ?= pg_config
-PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
 
-ifdef PGXS
+# Debian ships PGXS with the client, so only a header shows that the development files are there.
+ifneq ($(wildcard $(shell $(PG_CONFIG) --includedir-server 2>/dev/null)/postgres.h),)
+PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 else
 all install uninstall installcheck clean:

@@ -53,7 +53,7 @@ postgres_major() {
 }
 
 can_build_and_serve() {
-    [[ -f $("$1" --pgxs 2>/dev/null) && -x $("$1" --bindir)/postgres ]]
+    [[ -f $("$1" --includedir-server 2>/dev/null)/postgres.h && -x $("$1" --bindir)/postgres ]]
 }
 
 # Makes PG_CONFIG the path of a pg_config that has a server, headers and a compiler.
