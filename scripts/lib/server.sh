@@ -70,7 +70,7 @@ stage_topn() {
         flock 9
         cd "$project_root" || exit
         find "$build" -type l -delete
-        for file in Makefile topn.control topn--*.sql $(find src -name '*.[ch]'); do
+        for file in Makefile exports.txt topn.control topn--*.sql $(find src -name '*.[ch]'); do
             mkdir -p "$build/$(dirname "$file")"
             ln -s "$project_root/$file" "$build/$file"
         done
