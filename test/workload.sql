@@ -1,4 +1,4 @@
--- A table, views over it that call every function, and a check of their answers under each node.
+-- A table, views over it that call every function of version 1.0, and a check of their answers under each node.
 -- topn must be on the search_path.
 CREATE TABLE visits (id int PRIMARY KEY, visitor int, page text, at timestamptz, step int);
 INSERT INTO visits
