@@ -12,6 +12,9 @@ REGRESS_OPTS = --encoding=UTF8
 # JIT cannot inline a plan node, so bitcode would only add a dependency on clang.
 override with_llvm = no
 
+# PGXS reads SHLIB_EXPORTS with the awk of the machine that built the server, which may be missing here.
+override AWK = awk
+
 PG_CONFIG ?= pg_config
 
 # Debian ships PGXS with the client, so only a header shows that the development files are there.
