@@ -88,6 +88,6 @@ check 'max_by by product, in two steps' "$shards" 'max_by(' '
 
 # A setting of the database reaches the workers.
 
-sql coordinator -c 'ALTER DATABASE postgres SET topn.enable = off'
+sql_on coordinator -c 'ALTER DATABASE postgres SET topn.enable = off'
 check 'topn.enable = off' 0 GroupLimit '
     SELECT DISTINCT ON (shop_id) * FROM sales ORDER BY shop_id, ts DESC'
