@@ -77,5 +77,5 @@ same_answers_for() {
 # plans_node NAME TABLE [FILE]...: the same, and that node must be among those planned.
 plans_node() {
     local nodes
-    nodes=$(same_answers_for "${@:2}") && echo "$nodes" && [[ $nodes == *$1* ]]
+    nodes=$(same_answers_for "${@:2}" --nodes) && echo "$nodes" && [[ $nodes == *$1* ]]
 }

@@ -6,6 +6,8 @@
  * It has two nodes.  Archive scans the table "archive" in place of the table
  * that the query names, and Censor hides its child's rows that hold the integer -1.
  * meddler.action says where they go, and meddler.relation names the table.
+ *
+ * On PostgreSQL 18, EXPLAIN cannot print a window function that has passed through Censor.
  */
 #include "postgres.h"
 
