@@ -11,12 +11,18 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    container: debian:12
+    container:
+      image: debian:12
+      # test/new-machine mounts file systems in the roots that it makes.
+      options: --privileged
     timeout-minutes: 60
     steps:
       - name: Install what the actions need
         run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git bzip2
       - uses: actions/checkout@v4
+        with:
+          # test/update builds the last release.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
