@@ -53,4 +53,36 @@
 	index_beginscan(heap, index, snapshot, nkeys, 0)
 #endif
 
+/* Gives "to" the privilege checks of rte, which was copied there from the query "from". */
+#if PG_VERSION_NUM >= 160000
+#define carry_privileges(rte, from, to)                                                            \
+	((to)->rteperminfos =                                                                          \
+		 lappend((to)->rteperminfos, copyObject(getRTEPermissionInfo((from)->rteperminfos, rte))), \
+	 (rte)->perminfoindex = list_length((to)->rteperminfos))
+#define forget_privileges(query) ((query)->rteperminfos = NIL)
+#else
+#define carry_privileges(rte, from, to) ((void) 0)
+#define forget_privileges(query) ((void) 0)
+#endif
+
+/* without_group_vars() gives an output of a query that is not yet planned in terms of its FROM. */
+#if PG_VERSION_NUM >= 180000
+#define without_group_vars(query, node)                                                            \
+	((query)->hasGroupRTE ? flatten_group_exprs(NULL, query, node) : (node))
+#define set_sort_direction(clause, descending) ((clause)->reverse_sort = (descending))
+#define has_valid_not_null(desc, index)                                                            \
+	(TupleDescCompactAttr(desc, index)->attnullability == ATTNULLABLE_VALID)
+#define btree_meanings_of(opno) get_op_index_interpretation(opno)
+#define disabled_nodes_of(plan) ((plan)->disabled_nodes)
+#define expand_all_columns(rte, rti, vars)                                                         \
+	expandRTE(rte, rti, 0, VAR_RETURNING_DEFAULT, -1, true, NULL, vars)
+#else
+#define without_group_vars(query, node) (node)
+#define set_sort_direction(clause, descending) ((void) 0)
+#define has_valid_not_null(desc, index) (TupleDescAttr(desc, index)->attnotnull)
+#define btree_meanings_of(opno) get_op_btree_interpretation(opno)
+#define disabled_nodes_of(plan) 0
+#define expand_all_columns(rte, rti, vars) expandRTE(rte, rti, 0, -1, true, NULL, vars)
+#endif
+
 #endif /* TOPN_COMPAT_H */

@@ -9,6 +9,7 @@
 #include "utils/guc.h"
 
 #include "planner/planner.h"
+#include "planner/statement.h"
 
 PG_MODULE_MAGIC;
 
@@ -70,4 +71,5 @@ _PG_init(void)
 
 	previous_upper_paths_hook = create_upper_paths_hook;
 	create_upper_paths_hook = create_upper_paths;
+	install_statement_hook();
 }
