@@ -216,7 +216,7 @@ make_null_test(Expr *expr, NullTestType type)
 }
 
 Var *
-make_position(int varno)
+make_ctid_var(int varno)
 {
 	return makeVar(varno, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0);
 }

@@ -265,7 +265,7 @@ replace_by_first_rows(Reading *reading, bool orders_by_position)
 
 	if (orders_by_position)
 	{
-		TargetEntry *position = add_output(ranked, (Expr *) make_position(lone_table(ranked)));
+		TargetEntry *position = add_output(ranked, (Expr *) make_ctid_var(lone_table(ranked)));
 
 		window->orderClause =
 			lappend(window->orderClause, make_sort_key(ranked, position, true, true));

@@ -182,8 +182,7 @@ find_test_for_no_rival(const QueryBlock *block, const Contest *contest)
 	return NULL;
 }
 
-/* In the rows that remain, all the rival's columns are NULL, and a row of NULLs can stand for it.
- */
+/* The rival's columns are NULL in all rows that remain, so a row of NULLs can stand for it. */
 static const char *
 replace_outer_join(QueryBlock *block, JoinExpr *join, Contest *contest)
 {

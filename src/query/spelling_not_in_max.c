@@ -69,7 +69,7 @@ make_recheck(const QueryBlock *block, const Extreme *extreme, Var *x)
 	Query *same_version = select_from_table(block->query, x->varno, NIL);
 
 	same_version->jointree->quals = (Node *) make_equality(
-		(Expr *) make_position(1), seen_from_subquery(make_position(x->varno)));
+		(Expr *) make_ctid_var(1), seen_from_subquery(make_ctid_var(x->varno)));
 	is_kept->opno = equality->opno;
 	is_kept->useOr = true;
 	is_kept->inputcollid = equality->inputcollid;

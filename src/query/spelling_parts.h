@@ -175,7 +175,7 @@ extern Var *add_window_call(Query *query, Oid function, Expr *argument);
 extern Expr *make_rank_test(Var *rank, int64 limit);
 extern Expr *make_equality(Expr *left, Expr *right);
 extern Expr *make_null_test(Expr *expr, NullTestType type);
-extern Var *make_position(int varno);
+extern Var *make_ctid_var(int varno);
 extern void keep_checks(Query *query, const Query *dropped);
 extern void replace_by_nulls(Query *query, int rti);
 

@@ -287,8 +287,7 @@ has_virtual_column(const RangeTblEntry *table)
 	return found;
 }
 
-/* Returns why a scan of all a table's rows cannot stand for the scans that were written, or NULL.
- */
+/* Returns why one scan of the whole table cannot stand for those that were written, or NULL. */
 const char *
 table_obstacle(const RangeTblEntry *table)
 {

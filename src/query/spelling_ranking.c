@@ -308,7 +308,7 @@ select_winners(Winners *winners, bool in_table_order)
 	}
 	place_outputs(winners);
 	if (in_table_order)
-		position = place_output(winners, (Expr *) make_position(RIVAL));
+		position = place_output(winners, (Expr *) make_ctid_var(RIVAL));
 
 	query = select_ranked_winners(winners);
 	if (winners->exempting != NIL && !winners->exempt_rows_tie)
