@@ -20,6 +20,21 @@ class DataType:
     expressions: tuple = ()
     # Gaps for the session functions, if they accept the type.
     gaps: tuple = ()
+    # A template over a value {} that gives the same result for equal values.
+    normal_form: str = "hash_array(ARRAY[{}])"
+
+    @property
+    def is_text(self):
+        return self.name in ("text", "varchar", "bpchar", "char(12)", "citext")
+
+    @property
+    def is_integer(self):
+        return self.name in ("int2", "int4", "int8", "counter")
+
+    @property
+    def has_max(self):
+        others = ("bool", '"char"', "bytea", "uuid", "jsonb", "tsvector")
+        return self.name not in (*others, "pair", "priced", "person", "imaged")
 
     @property
     def collate(self):
@@ -197,6 +212,8 @@ ALL = (
             "{n} - 9",
             "({n} - 99) * 0.01",
             "{n} / 7.0",
+            "round({n} * 1.0, {n} % 4)",
+            "1e36 * 17 - {n}",
             "1e18 + {n}",
             "-1 - {n} * 1e-22",
             "{n} * 10.0 ^ ({n} % 9 * 8)",
@@ -225,7 +242,7 @@ ALL = (
     ),
     DataType(
         "timestamptz",
-        ("to_timestamp(946680000 + {n} * 601.5)",),
+        ("to_timestamp(946680000 + {n} * 601.5)", "to_timestamp(954000000 + {n} * 25200.0)"),
         TIMESTAMP_EDGES,
         3,
         gaps=INTERVAL_GAPS,
@@ -307,4 +324,24 @@ ALL = (
     ),
     # Sorts, but does not hash.
     DataType("tsvector", ("'w' || {n}",), ("", "a b", "a:1"), 0.5),
+    DataType("priced", ("ROW({n} % 3, {n})",), ("(,)", "(1,)", "(,1)"), 0.5),
+    DataType(
+        "person",
+        ("ROW('u' || {n})",),
+        ("()", "(a)", "(A)", "(u1)", "(U1)"),
+        0.5,
+        canonical=False,
+        normal_form="lower(({})::text)",
+    ),
+    DataType("imaged", ("ROW({n} - 9)",), ("()", "(1)", "(1.0)", "(256)", "(-1)"), 0.5),
 )
+
+
+def named(name):
+    return next(datatype for datatype in ALL if datatype.name == name)
+
+
+BIGINT, BOOLEAN, FLOAT, NUMERIC = map(named, ("int8", "bool", "float8", "numeric"))
+INTERVAL, TIMESTAMP, TIMESTAMPTZ = map(named, ("interval", "timestamp", "timestamptz"))
+# A result that is only ever printed, such as an array or a row.
+OPAQUE = DataType("opaque", ())

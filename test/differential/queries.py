@@ -1,22 +1,81 @@
 """Random queries: the ways in which a subquery is filtered, joined, rescanned and fetched."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from relations import Relation, Relations, clause, window_definition
-from schema import Key, plain_list, sort_list
+import groupings
+import hazards
+import joins
+import pipelines
+import spellings
+import ties
+from relations import Relations
+from syntax import (
+    Key,
+    Query,
+    Relation,
+    clause,
+    plain_list,
+    settled_list,
+    sort_list,
+    window_definition,
+)
 
-
-@dataclass
-class Query:
-    # Run in one transaction; the answer is the rows of each.
-    statements: list
-    ordered: bool = False
-    # For a query that may choose among tied rows: a query that gives each id's
-    # class of interchangeable rows, and then the columns that go with the id.
-    tie_classes: str = ""
+TIME_ZONES = ("America/New_York", "Australia/Lord_Howe", "Asia/Kathmandu", "America/Sao_Paulo")
 
 
 class Queries(Relations):
+    def __init__(self, dice, schema, nodes, parallel, may_write):
+        super().__init__(dice, schema, nodes, parallel)
+        # A write is rolled back, but it leaves marks on the table's pages.
+        self.may_write = may_write
+        # What the last subquery was, to tell failures apart.
+        self.subject = ""
+
+    def pick(self, makers):
+        self.subject = self.dice.weighted({name: weight for name, (weight, _) in makers.items()})
+        return makers[self.subject][1]()
+
+    def window_makers(self):
+        unbounded = 0 if self.needs_bound else 1
+        return {
+            "rankings": (10, self.windows),
+            "windows": (5 * unbounded, lambda: self.windows(ranked=False)),
+            "stacked windows": (0.3 + 5 * unbounded, lambda: pipelines.stacked_windows(self)),
+            "DISTINCT ON": (3, self.distinct_on),
+        }
+
+    def any(self):
+        groupings_weight = 100 if self.nodes == ("GroupAgg",) else 7
+        return self.pick(
+            {
+                **self.window_makers(),
+                "totals": (1.5, lambda: pipelines.beside_totals(self)),
+                "max_by": (2, self.aggregates),
+                "groups": (groupings_weight, lambda: groupings.any_grouping(self).relation()),
+                "grouped windows": (
+                    0 if self.needs_bound else 2,
+                    lambda: pipelines.grouped_windows(self).relation(),
+                ),
+            }
+        )
+
+    def in_one_order(self):
+        """A subquery whose rows stock delivers in an order without ties."""
+        while not (relation := self.pick(self.window_makers())).witness:
+            pass
+        return relation
+
+    def shown(self, grouping):
+        if grouping.is_settled:
+            return Query([grouping.sql])
+        return Query([f"SELECT {settled_list(grouping.outputs, 's')} FROM ({grouping.sql}) s"])
+
+    def grouped(self):
+        return self.shown(groupings.any_grouping(self))
+
+    def grouped_windows(self):
+        return self.shown(pipelines.grouped_windows(self))
+
     def filtered(self, relation, alias="s"):
         """A FROM and WHERE clause."""
         wanted = self.dice.chance(0.93 if relation.ranks or relation.flags else 0.15)
@@ -34,8 +93,10 @@ class Queries(Relations):
     def plain(self):
         relation = self.any()
         if not relation.ranks and not relation.flags and self.dice.chance(0.6):
-            return Query([relation.sql], ordered=relation.sql.startswith("SELECT DISTINCT ON"))
-        return Query([f"SELECT {self.columns(relation)} {self.filtered(relation)}"])
+            return Query([relation.sql], ordered=bool(relation.witness))
+        columns = self.columns(relation)
+        ordered = f"s.{relation.witness}" in columns.split(", ")
+        return Query([f"SELECT {columns} {self.filtered(relation)}"], ordered)
 
     def ordered(self):
         """Asks for an order that a node may wrongly claim to deliver."""
@@ -45,8 +106,7 @@ class Queries(Relations):
         if keys and dice.chance(0.2):
             keys = [key.reversed() for key in keys]
         keys.append(Key("id", None))
-        if "ROLLUP" in relation.sql or "_by(" in relation.sql:
-            # These may give several rows the same id.
+        if not relation.unique_id:
             keys.append(Key("s::text", None))
         limit = dice.choice(("", "", " LIMIT 1", " LIMIT 10", " OFFSET 2 LIMIT 30"))
         return Query(
@@ -160,7 +220,8 @@ class Queries(Relations):
     def prepared(self):
         dice = self.dice
         self.variables += ["$1", "$2"]
-        (sql,) = self.plain().statements
+        shape = dice.weighted({Queries.plain: 6, joins.join_above: 1, joins.page: 1})
+        (sql,) = (query := shape(self)).statements
         values = ("0", "1", "1", "2", "3", "5", "NULL", "-1")
         runs = [f"EXECUTE p({dice.choice(values)}, {dice.choice(values)})" for _ in range(2)]
         mode = dice.choice(("generic", "generic", "custom"))
@@ -169,7 +230,8 @@ class Queries(Relations):
                 f"SET LOCAL plan_cache_mode = force_{mode}_plan",
                 f"PREPARE p(int, int) AS {sql}",
                 *runs,
-            ]
+            ],
+            query.ordered,
         )
 
     def scrolled(self):
@@ -192,6 +254,10 @@ class Queries(Relations):
                 f"SELECT * FROM ({ranked}) s WHERE r0 <= {self.count()}",
                 f"SELECT DISTINCT ON ({plain_list(job.groups)}) id {source} ORDER BY {sort_list(job.groups + job.order)}",
                 f"SELECT max_by(id, ROW({plain_list(job.order)})) {source} GROUP BY {plain_list(job.groups)}",
+                f"SELECT max_by(id, id), sum(tick()) {source} GROUP BY {plain_list(job.groups)}",
+                f"SELECT max(id) FILTER (WHERE tick() = 0) {source} GROUP BY {plain_list(job.groups)}",
+                f"SELECT (array_agg(id + tick() ORDER BY id))[1] {source} GROUP BY {plain_list(job.groups)}",
+                f"SELECT id, lead(id + tick()) OVER ({window_definition(job)}) {source}",
             )
         )
         # A hash aggregate that spills evaluates its arguments twice.
@@ -204,59 +270,53 @@ class Queries(Relations):
             ]
         )
 
-    def tied(self):
-        """The query leaves open which of several tied rows it returns."""
-        dice = self.dice
-        kind = dice.weighted({"window": 3, "distinct": 1, "aggregate": 1})
-        job = self.distinct_job(total=False) if kind == "distinct" else self.job(total=False)
-        source = self.source(job)
-        columns = "".join(f", {sql} AS p{i}" for i, sql in enumerate(self.payload(source)))
-        ordered = False
-        if kind == "window":
-            ranked = f"SELECT id{columns}, row_number() OVER w AS r0, rank() OVER w AS r1, is_first() OVER w AS r2"
-            if dice.chance(0.5):
-                ranked += f", {self.sibling(job, False, 'w')} AS f0"
-            relation = Relation(
-                f"{ranked} {source} WINDOW w AS ({window_definition(job, self.frame(job, False))})",
-                [],
-                ["r0"] * 3,
-                ["r2"],
-            )
-            sql = f"SELECT * FROM ({relation.sql}) s WHERE {self.condition(relation, 's', others=False)}"
-        elif kind == "distinct":
-            sql = f"SELECT DISTINCT ON ({plain_list(job.groups)}) id{columns} {source}"
-            ordered = dice.chance(0.7)
-            if ordered:
-                sql += f" ORDER BY {sort_list(job.groups + job.order)}"
-            else:
-                job.order = []
-        else:
-            best, key, columns = dice.choice(("max_by", "min_by")), self.aggregate_key(job), ""
-            rest = source + clause("GROUP BY", plain_list(job.groups))
-            sql = dice.choice(
-                (
-                    f"SELECT {best}(id, {key}), {best}(id, {key}) + {best}(-id, {key}) {rest}",
-                    f"SELECT u.* FROM (SELECT {best}(id, {key}, {self.count()}) a {rest}) s, unnest(a) WITH ORDINALITY u",
-                )
-            )
-        peers = clause("ORDER BY", sort_list(job.groups + job.order))
-        return Query([sql], ordered, f"SELECT id, dense_rank() OVER ({peers}){columns} {source}")
-
-    def query(self):
-        shapes = {
-            self.plain: 30,
-            self.ordered: 12,
-            self.tied: 12,
-            self.summarized: 6,
-            self.joined: 6,
-            self.prepared: 4,
-            self.rescanned: 4,
-            self.nested: 3,
-            self.common_table: 2,
-            self.union: 2,
-            self.two_subqueries: 2,
-            self.merge_joined: 1,
-            self.scrolled: 1.5,
-            self.volatile: 1,
+    def shapes(self):
+        """Each function that makes a query, by weight."""
+        all_nodes, sorts = len(self.nodes) == 4, not self.needs_bound
+        # No window or DISTINCT ON can get GroupAgg.
+        windows = 0.05 if self.nodes == ("GroupAgg",) else 1
+        return {
+            Queries.plain: 24,
+            Queries.ordered: 8,
+            Queries.summarized: 7,
+            Queries.grouped: 8,
+            Queries.grouped_windows: 5 * sorts,
+            Queries.joined: 4,
+            Queries.prepared: 4,
+            Queries.rescanned: 3,
+            Queries.nested: 2,
+            Queries.common_table: 1.5,
+            Queries.union: 1.5 * windows,
+            Queries.two_subqueries: 1.5,
+            Queries.merge_joined: windows,
+            Queries.scrolled: 1.5,
+            Queries.volatile: 1,
+            joins.join_above: 8,
+            joins.join_below: 6,
+            joins.page: 4,
+            spellings.any_spelling: 40 if self.may_write else 8,
+            ties.tied: 7 * windows,
+            ties.same_winners: 10 * all_nodes,
+            ties.settled_by_subquery: windows,
+            ties.order_within_groups: 2 * windows,
+            ties.visible_order: 6 * windows,
+            hazards.unread_errors: 2 * windows,
+            hazards.guarded_errors: 1.5,
+            hazards.hidden_rows: 1.5,
+            hazards.hidden_keys: 0.3,
+            hazards.privileges: 1,
+            hazards.backward_without_scroll: 0.4,
+            hazards.sparse_rows: 4 * (self.schema.sparse and not self.schema.row_security),
         }
-        return self.dice.weighted(shapes)()
+
+    def query(self, wanted=""):
+        """A query of any shape whose name contains the wanted text."""
+        shapes = {f: weight for f, weight in self.shapes().items() if wanted in f.__name__}
+        if not any(shapes.values()):
+            return None
+        shape = self.dice.weighted(shapes)
+        query = shape(self)
+        query.shape = query.shape or shape.__name__ + clause("over", self.subject)
+        if isinstance(query, Query) and self.dice.chance(0.15):
+            query.statements.insert(0, f"SET LOCAL timezone = '{self.dice.choice(TIME_ZONES)}'")
+        return query

@@ -4,63 +4,39 @@ Each has one right answer: a function that depends on the order of tied rows is
 only used under an order that has none.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import datatypes
-from schema import Job, Key, plain_list, sort_list
+from calls import Calls
+from schema import SPARSE_COLUMNS
+from syntax import Job, Key, Relation, clause, plain_list, select_list, sort_list, window_definition
 
 RANKINGS = ("row_number", "rank", "dense_rank")
-PEER_FRAMES = (
-    "",
-    "",
-    "RANGE BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING",
-    "GROUPS BETWEEN 2 PRECEDING AND CURRENT ROW",
-    "GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING",
-    "GROUPS BETWEEN CURRENT ROW AND 1 FOLLOWING",
-)
-ROW_FRAMES = (
-    "ROWS UNBOUNDED PRECEDING",
-    "ROWS 2 PRECEDING",
-    "ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING",
-    "ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING",
-    "ROWS BETWEEN 2 PRECEDING AND CURRENT ROW EXCLUDE CURRENT ROW",
-)
-
-
-@dataclass
-class Relation:
-    sql: str
-    # Output names.  The first is id, which is unique or NULL.
-    columns: list
-    # Outputs that hold a ranking, and outputs that say whether a ranking is small.
-    ranks: list = field(default_factory=list)
-    flags: list = field(default_factory=list)
-    # The order that the plan is likely to deliver, as keys over the outputs.
-    order: list = field(default_factory=list)
-
-
-def clause(keyword, text):
-    return f" {keyword} {text}" if text else ""
-
-
-def window_definition(job, frame=""):
-    return (
-        clause("PARTITION BY", plain_list(job.groups))
-        + clause("ORDER BY", sort_list(job.order))
-        + " "
-        + frame
-    ).strip()
+# What can stand for t, by weight.  None has a row of t twice.
+TABLES = {"t": 30, "ONLY t": 0.5}
+JOINS = {"t JOIN quotas d ON d.q = id % 9": 1.5, "t LEFT JOIN quotas d ON d.q = g": 1}
+SUBQUERIES = {
+    "fenced t": 1,
+    "mixed t": 1,
+    "(SELECT * FROM mixed WHERE branch = 'a') t": 1,
+    "inlined() t": 1,
+    "t TABLESAMPLE BERNOULLI (70) REPEATABLE (1)": 0.5,
+    "(SELECT * FROM t OFFSET 0) t": 1,
+    "(SELECT * FROM t ORDER BY g, id) t": 0.5,
+    "(SELECT * FROM t WHERE id % 2 = 0 UNION ALL SELECT * FROM t WHERE id % 4 = 1) t": 1,
+    "(SELECT * FROM (TABLE t UNION ALL TABLE t) twice WHERE false UNION ALL TABLE t) t": 0.3,
+}
 
 
 class Relations:
     """Makes the subqueries of one query."""
 
-    def __init__(self, dice, schema, settings):
-        self.dice, self.schema = dice, schema
-        self.parallel = "max_parallel_workers" in settings
+    def __init__(self, dice, schema, nodes, parallel):
+        self.dice, self.schema, self.nodes, self.parallel = dice, schema, nodes, parallel
+        self.calls = Calls(dice, schema.rows, [column.key for column in schema.columns], self.count)
         # Aim at the nodes that may run: GroupSkip needs an index, and only GroupSort needs no bound.
-        self.needs_bound = "topn.enable_group_sort" in settings
-        self.needs_index = self.needs_bound and "topn.enable_group_limit" in settings
+        self.needs_bound = "GroupSort" not in nodes
+        self.needs_index = nodes == ("GroupSkip",)
         # Integer expressions that are fixed during one scan: parameters and outer columns.
         self.variables = []
         # The chance of an unusual limit, and of a compound condition.
@@ -96,10 +72,10 @@ class Relations:
             (*odd, *typed, f"(SELECT {n})", f"stable({n})", f"stable({n})", f"leader_only({n})")
         )
 
-    def job(self, total):
-        """Groups, order and filters, often those for which there is an index."""
+    def job(self, total, model=None):
+        """Groups, order and filters: those of the model, or often those of some index."""
         dice, schema = self.dice, self.schema
-        model = (
+        model = model or (
             dice.choice(schema.indexed_jobs)
             if self.needs_index or dice.chance(0.4)
             else schema.random_job()
@@ -116,7 +92,7 @@ class Relations:
             dice.choice((job.groups, job.order)).append(constant)
         if total:
             job.order = schema.total_order(job.order)
-        if total and dice.chance(0.03):
+        if total and dice.chance(0.01):
             # Megabytes of rows, some wider than any buffer, make an external sort take several passes.
             rows = schema.rows + 1
             width = f"CASE WHEN id % {rows // 3 + 1} = 0 THEN 70000 ELSE {min(5000, 3000000 // rows)} END"
@@ -124,6 +100,19 @@ class Relations:
         job.filters += [self.filter(job) for _ in range(dice.weighted({0: 6, 1: 3, 2: 1}))]
         if self.parallel and dice.chance(0.4):
             job.filters.append(f"(id % {schema.rows // 6 + 1} <> 0 OR dawdle())")
+        return job
+
+    def grouped_job(self, total, model=None):
+        """A job with at least one group, and no key twice, for a query that may scan t often."""
+        job = self.job(total=False, model=model)
+        job.filters = [condition for condition in job.filters if "dawdle" not in condition]
+        keys = {}
+        for key in job.groups or [self.schema.by_name["g"].key]:
+            keys.setdefault(key.sql, key)
+        job.groups = list(keys.values())
+        for key in self.schema.total_order(job.order) if total else job.order:
+            keys.setdefault(key.sql, key)
+        job.order = list(keys.values())[len(job.groups) :]
         return job
 
     def filter(self, job):
@@ -157,23 +146,14 @@ class Relations:
             )
         )
 
-    def source(self, job):
-        """The FROM and WHERE clauses.  No row of t appears twice."""
-        table = self.dice.weighted(
-            {
-                "t": 200 if self.needs_index else 30,
-                "ONLY t": 0.5,
-                "fenced t": 1,
-                "t TABLESAMPLE BERNOULLI (70) REPEATABLE (1)": 0.5,
-                "t JOIN quotas d ON d.q = id % 9": 1.5,
-                "t LEFT JOIN quotas d ON d.q = g": 1,
-                "(SELECT * FROM t OFFSET 0) t": 1,
-                "(SELECT * FROM t ORDER BY g, id) t": 0.5,
-                "(SELECT * FROM t WHERE id % 2 = 0 UNION ALL SELECT * FROM t WHERE id % 4 = 1) t": 1,
-                "(SELECT * FROM (TABLE t UNION ALL TABLE t) twice WHERE false UNION ALL TABLE t) t": 0.3,
-            }
+    def table(self):
+        return self.dice.weighted(
+            {**TABLES, **JOINS, **SUBQUERIES, "t": 200 if self.needs_index else 35}
         )
-        return f"FROM {table}" + clause("WHERE", " AND ".join(job.filters))
+
+    def source(self, job, table=None):
+        """The FROM and WHERE clauses."""
+        return f"FROM {table or self.table()}" + clause("WHERE", " AND ".join(job.filters))
 
     def payload(self, source):
         dice = self.dice
@@ -182,6 +162,8 @@ class Relations:
             items = list(self.schema.by_name)
         if "wide" in self.schema.by_name and dice.chance(0.5):
             items.append("wide")
+        if self.schema.sparse and source.startswith("FROM t") and dice.chance(0.3):
+            items += SPARSE_COLUMNS
         if dice.chance(0.12):
             system = (
                 ("t.ctid", "t.tableoid", "t.xmin")
@@ -226,75 +208,17 @@ class Relations:
         ]
         if total:
             flags += ["is_first() OVER w", "is_first() OVER w", f"is_top({quota}) OVER w"]
+            flags += ["is_last() OVER w"] * 2
         return dice.choice(flags), True
-
-    def session_call(self, job, total):
-        dice, time = self.dice, job.order[0]
-        gap = dice.choice(time.type.gaps)
-        arguments = f"{time.sql}, {gap}"
-        if total and dice.chance(0.15):
-            arguments += " * (id % 3)"
-        if dice.chance(0.2):
-            arguments += f", max_duration => {gap} * 3"
-        if total and dice.chance(0.25):
-            arguments += f", split_on => {dice.choice(self.schema.columns).name}"
-        if total and dice.chance(0.15):
-            arguments += ", restart => nullif(id % 7, 1) = 0"
-        names = ["session_id"] + ["session_row_number"] * total
-        if total or time.type.canonical:
-            names += ["session_start", "session_end"]
-        return f"{dice.choice(names)}({arguments})"
 
     def sibling(self, job, total, window):
         """Any window function call."""
-        dice = self.dice
-        time = job.order[0] if job.order else None
-        if time and time.type.gaps and time.tame and not time.descending and dice.chance(0.6):
-            return f"{self.session_call(job, total)} OVER {window}"
-        column = dice.choice(self.schema.columns).name
-        calls = [
-            "rank()",
-            "dense_rank()",
-            "count(*)",
-            f"count({column})",
-            "sum(id)",
-            "sum(g) FILTER (WHERE id % 2 = 0)",
-        ]
-        calls.append(
-            dice.choice(("percent_rank()", "cume_dist()", f"is_top({self.count()}, 'rank')"))
-        )
-        if total:
-            offset = dice.choice(("0", "1", "2", "40", "-1", "NULL", "id % 3", self.count()))
-            calls += [
-                "row_number()",
-                "is_first()",
-                f"streak_id({column})",
-                f"lag({column})",
-                f"lag({column})",
-            ]
-            calls += [
-                f"lag({column}, {offset})",
-                f"lag(id, {offset}, -id)",
-                f"lag(g::text || id, {offset}, 'none')",
-            ]
-            calls.append(
-                dice.choice(
-                    (
-                        f"lead({column})",
-                        f"first_value({column})",
-                        f"last_value({column})",
-                        "ntile(3)",
-                    )
-                )
-            )
-        return f"{dice.choice(calls)} OVER {window}"
+        return f"{self.calls.window_call(job.order, total).sql} OVER {window}"
 
     def frame(self, job, total):
-        if not job.order or self.dice.chance(0.6):
-            return ""
-        return self.dice.choice(PEER_FRAMES + ROW_FRAMES * total)
+        return self.calls.frame(job.order, total)
 
-    def second_window(self, job):
+    def second_window(self, job, total):
         """A call over a window that shares all, some or none of the job's keys."""
         dice = self.dice
         groups, order = dice.choice(
@@ -302,13 +226,14 @@ class Relations:
                 (job.groups, job.order),
                 (job.groups, job.order[:-1]),
                 (job.groups, []),
+                (job.groups, []),
+                (job.groups, [key.reversed() for key in job.order]),
                 (job.groups, [self.schema.random_key()]),
                 (job.groups + job.order[:1], job.order[1:]),
                 (job.groups[:-1], job.groups[-1:] + job.order),
                 ([self.schema.random_key(0)], job.order),
             )
         )
-        total = dice.chance(0.5)
         other = Job(groups, self.schema.total_order(order) if total else order)
         return self.sibling(other, total, f"({window_definition(other, self.frame(other, total))})")
 
@@ -322,14 +247,20 @@ class Relations:
         for i in range(dice.weighted({1: 6, 2: 1}) if ranked else 0):
             outputs[f"r{i}"], is_flag = self.ranking(total)
             (relation.flags if is_flag else relation.ranks).append(f"r{i}")
+        all_total = total
         for i in range(
             dice.weighted({0: 20 if self.needs_bound else 6, 1: 2, 2: 1})
             if ranked
             else dice.randint(1, 3)
         ):
-            outputs[f"f{i}"] = (
-                self.second_window(job) if dice.chance(0.25) else self.sibling(job, total, "w")
-            )
+            if dice.chance(0.25):
+                other_total = dice.chance(0.4)
+                outputs[f"f{i}"] = self.second_window(job, other_total)
+                all_total = all_total and other_total
+            else:
+                outputs[f"f{i}"] = self.sibling(job, total, "w")
+        if all_total:
+            relation.witness = list(outputs)[-1]
         if dice.chance(0.01):
             outputs["copy"] = "generate_series(1, 2) * 0"
         # A bound must not be pushed through a LIMIT.
@@ -340,30 +271,6 @@ class Relations:
         relation.sql = f"SELECT {select_list(outputs)}\n  {source}\n  WINDOW w AS ({window}){tail}"
         relation.columns = list(outputs)
         return relation
-
-    def stacked_windows(self):
-        """A window over the results of another on the same keys, as in the lag, flag and sum recipe."""
-        job = self.job(total=True)
-        window = window_definition(job)
-        names = ", ".join(self.schema.by_name)
-        inner = f"SELECT {names}, (lag(g) OVER ({window}) = g)::int AS same {self.source(job)}"
-        rank, is_flag = self.ranking(total=True)
-        sql = f"SELECT id, sum(same) OVER w AS f0, {rank} AS r0\n  FROM ({inner}) t\n  WINDOW w AS ({window})"
-        return Relation(sql, ["id", "f0", "r0"], ["r0"] * (not is_flag), ["r0"] * is_flag)
-
-    def ranked_groups(self):
-        """A ranking of the results of GROUP BY."""
-        job = self.job(total=False)
-        keys = plain_list([self.schema.by_name["g"].key, *job.groups, self.schema.random_key(0)])
-        rank, is_flag = self.ranking(total=False)
-        window = "PARTITION BY g ORDER BY count(*) DESC"
-        sql = f"SELECT min(id) AS id, {rank} AS r0\n  {self.source(job)} GROUP BY {keys}\n  WINDOW w AS ({window})"
-        return Relation(
-            sql.replace("is_top(id % 4", "is_top(min(id) % 4"),
-            ["id", "r0"],
-            ["r0"] * (not is_flag),
-            ["r0"] * is_flag,
-        )
 
     def distinct_job(self, total):
         job = self.job(total)
@@ -378,10 +285,10 @@ class Relations:
         source = self.source(job)
         outputs, order = self.outputs(job, source)
         if self.dice.chance(0.08):
-            outputs["f0"] = self.second_window(job)
+            outputs["f0"] = self.second_window(job, self.dice.chance(0.5))
         keys = plain_list(self.dice.shuffled(job.groups))
         sql = f"SELECT DISTINCT ON ({keys}) {select_list(outputs)}\n  {source}\n  ORDER BY {sort_list(job.groups + job.order)}"
-        return Relation(sql, list(outputs), order=order)
+        return Relation(sql, list(outputs), order=order, witness="id")
 
     def aggregate_key(self, job):
         keys = job.order or [self.schema.random_key()]
@@ -420,18 +327,7 @@ class Relations:
             groups = f"ROLLUP ({groups})"
         having = dice.weighted({"": 20, "count(*) > 1": 1, f"{best}(g, {key}) > 1": 1})
         sql = f"SELECT {select_list(outputs)}\n  {source}{clause('GROUP BY', groups)}{clause('HAVING', having)}"
-        return Relation(sql, list(outputs), order=order)
-
-    def any(self):
-        makers = {
-            self.windows: 10,
-            lambda: self.windows(ranked=False): 0 if self.needs_bound else 5,
-            self.stacked_windows: 0.7,
-            self.ranked_groups: 0.4,
-            self.distinct_on: 3,
-            self.aggregates: 2.5,
-        }
-        return self.dice.weighted(makers)()
+        return Relation(sql, list(outputs), order=order, unique_id=False)
 
     def rank_test(self, rank):
         dice, n = self.dice, self.number
@@ -440,9 +336,8 @@ class Relations:
             f"{rank} < {n()}": 4,
             f"{rank} = {n()}": 4,
             f"{rank} = 1": 4,
-            # Stock never divides here, so neither may we.  But any Gather runs InitPlans at once.
-            f"CASE WHEN {rank} > 0 THEN {rank} <= 2 ELSE {rank} < (SELECT 1 / (q - q) FROM quotas LIMIT 1) END": 0.5
-            * (not self.parallel),
+            # Stock never divides here, so neither may we.
+            f"CASE WHEN {rank} > 0 THEN {rank} <= 2 ELSE {rank} < (SELECT 1 / (q - q) FROM quotas LIMIT 1) END": 0.5,
             f"{n()} {dice.choice(('>', '>=', '=', '<'))} {rank}": 2,
             f"{rank} {dice.choice(('>', '>=', '<>'))} {n()}": 1.5,
             f"{rank} {dice.choice(('', '', 'NOT '))}BETWEEN {n()} AND {n()}": 1.5,
@@ -512,7 +407,3 @@ class Relations:
             "{} IS NULL": 0.3,
         }
         return dice.weighted(forms).format(f"{alias}.{name}")
-
-
-def select_list(outputs):
-    return ", ".join(sql if sql == name else f"{sql} AS {name}" for name, sql in outputs.items())

@@ -1,8 +1,17 @@
-"""A random table t: its columns, data, storage history and indexes."""
+"""A random table t: its columns, data, storage history and indexes, and what stands around it.
 
-from dataclasses import dataclass, field, replace
+extra      a few more rows for t, whose text has other collations
+mixed      t and extra as one view
+inlined()  t through a function that hides the collations of its body
+fenced     t behind a security barrier
+few        some rows like those of t, with repeats: parents to join
+ownersN    a row for some of the groups of the Nth indexed job, under a unique index
+"""
+
+from dataclasses import replace
 
 import datatypes
+from syntax import Job, Key, key_list, key_outputs, literal, sort_list
 
 COMPARISONS = (
     "=",
@@ -27,54 +36,10 @@ WIDER_TYPES = {
     "timestamp": "timestamptz",
     "name": "text",
 }
-
-
-def literal(text):
-    return "'" + text.replace("'", "''") + "'"
-
-
-@dataclass(frozen=True)
-class Key:
-    """An expression, and the way that it is sorted."""
-
-    sql: str
-    type: datatypes.DataType
-    unique: bool = False
-    # Free of NaN and of values at which arithmetic overflows.
-    tame: bool = False
-    descending: bool = False
-    nulls_first: bool = False
-
-    @property
-    def direction(self):
-        nulls = (
-            ""
-            if self.nulls_first == self.descending
-            else " NULLS FIRST"
-            if self.nulls_first
-            else " NULLS LAST"
-        )
-        return (" DESC" if self.descending else "") + nulls
-
-    def reversed(self):
-        return replace(self, descending=not self.descending, nulls_first=not self.nulls_first)
-
-
-def sort_list(keys):
-    return ", ".join(key.sql + key.direction for key in keys)
-
-
-def plain_list(keys):
-    return ", ".join(key.sql for key in keys)
-
-
-@dataclass
-class Job:
-    """How a query groups and orders rows, and the conditions that it puts on them."""
-
-    groups: list
-    order: list
-    filters: list = field(default_factory=list)
+EXTRA_ROWS = 12
+SPARSE_COLUMNS = [f"z{i}" for i in range(150)]
+# Those under which equal text is identical.
+PLAIN_COLLATIONS = ('"C"', "english", "digits")
 
 
 class Column:
@@ -100,7 +65,7 @@ class Column:
 
         count = self.cardinality
         if self.unique:
-            n = dice.choice(("i", f"{rows} - i", "i * 7919 % 200003"))
+            n = dice.choice(("i", f"{rows + EXTRA_ROWS} - i", "i * 7919 % 200003"))
         else:
             uniform = f"{noise()} % {count}"
             skewed = f"{noise()} % (1 + {noise()} % (1 + {noise()} % {count}))"
@@ -187,16 +152,29 @@ class Schema:
             self.columns.append(Column(dice, "wide", datatypes.WIDE, self.rows))
         self.by_name = {column.name: column for column in self.columns}
         self.row_security = dice.chance(0.08)
+        self.sparse = dice.chance(0.25 if self.rows >= 4000 else 0.02)
         self.indexed_jobs = []
-        self.statements = ["DROP TABLE IF EXISTS t CASCADE"]
+        self.statements = [
+            "DROP TABLE IF EXISTS t, extra, few, owners0, owners1, owners2 CASCADE",
+            "DROP FUNCTION IF EXISTS inlined",
+        ]
         self._build()
+
+    @property
+    def settings(self):
+        """Those of every query, with and without topn."""
+        settings = ["role=pg_monitor"] * self.row_security
+        # Stock too trusts this type's hash, and so gives other groups when it hashes them.
+        if any(column.type.name == "person" for column in self.columns):
+            settings += [f"enable_{name}=off" for name in ("hashagg", "hashjoin", "memoize")]
+        return settings
 
     def random_key(self, turn=0.4):
         dice = self.dice
         key = dice.choice(self.columns).key
         if key.type.expressions and dice.chance(0.15):
             # The expression may change the type and the collation.
-            vague = replace(key.type, gaps=(), canonical=False)
+            vague = replace(key.type, gaps=(), canonical=False, expressions=())
             key = Key(dice.choice(key.type.expressions).format(key.sql), vague)
         if dice.chance(turn):
             key = key.reversed()
@@ -250,11 +228,17 @@ class Schema:
         for column in stretchy:
             run(f"ALTER TABLE t ALTER {column.name} SET STORAGE EXTENDED")
 
+        if self.sparse:
+            run("ALTER TABLE t " + ", ".join(f"ADD {name} float8" for name in SPARSE_COLUMNS))
+            run("UPDATE t SET z1 = id, z77 = -id WHERE id % 3 = 0")
+
+        run("SET differential.drift = 0")
         for _ in range(3):
             self._create_index(tables)
+        run("SET differential.drift = 1")
         self._age(tables)
-        run("CREATE VIEW fenced WITH (security_barrier) AS SELECT * FROM t WHERE id % 11 <> 3")
-        run("GRANT SELECT ON t, fenced TO PUBLIC")
+        self._create_neighbours()
+        run("GRANT ALL ON t, fenced, mixed, few, owners0, owners1, owners2 TO PUBLIC")
         if self.row_security:
             run("ALTER TABLE t ENABLE ROW LEVEL SECURITY")
             run("CREATE POLICY some_rows ON t USING (id % 3 <> 1)")
@@ -268,7 +252,7 @@ class Schema:
 
         layout = dice.weighted({"plain": 6, "range": 1, "list": 1, "hash": 0.5, "inherited": 1})
         if layout == "plain":
-            create("t", f"WITH (fillfactor = {dice.choice((100, 100, 70, 20))})")
+            create("t", f"WITH (fillfactor = {dice.choice((100, 70, 50, 20))})")
             return ["t"]
         if layout == "inherited":
             create("t")
@@ -287,7 +271,7 @@ class Schema:
         }[layout]
         create("t", f"PARTITION BY {scheme}")
         for i, bound in enumerate(bounds):
-            create(f"t_{i}")
+            create(f"t_{i}", f"WITH (fillfactor = {dice.choice((100, 50))})")
             run(
                 f"ALTER TABLE t ATTACH PARTITION t_{i} {f'FOR VALUES {bound}' if bound else 'DEFAULT'}"
             )
@@ -322,15 +306,81 @@ class Schema:
                 job.filters.append(extra.comparison(dice, ("=", "=", "IN", "IS NULL")))
         if dice.chance(0.15):
             keys.append(self.random_key())
-        suffix = " INCLUDE (id)" if dice.chance(0.4) else ""
+        suffix = " INCLUDE (id)" if dice.chance(0.5) else ""
         if dice.chance(0.15):
             job.filters.append(
                 dice.choice(("id % 3 <> 0", f"{dice.choice(self.columns).name} IS NOT NULL"))
             )
             suffix += f" WHERE {job.filters[-1]}"
+        elements = sort_list(self._spoil(keys) if dice.chance(0.12) else keys)
         for table in tables[: dice.choice((2, 3, 3))]:
-            self.statements.append(f"CREATE INDEX ON {table} ({sort_list(keys)}){suffix}")
+            self.statements.append(f"CREATE INDEX ON {table} ({elements}){suffix}")
+        if dice.chance(0.1):
+            self.statements.append(
+                f"CREATE INDEX ON {tables[-1]} USING {dice.choice(('hash', 'brin'))} (g)"
+            )
         self.indexed_jobs.append(job)
+
+    def _spoil(self, keys):
+        """The keys of an index that looks as if it fitted."""
+        dice, keys = self.dice, list(keys)
+        i = dice.randrange(len(keys))
+        key = keys[i]
+        is_column = key.sql in self.by_name
+        if is_column and key.type.name == "int4" and dice.chance(0.7):
+            keys[i] = replace(key, sql=f"{key.sql} few_ops")
+        elif is_column and key.type.name == "text" and dice.chance(0.7):
+            option = dice.choice(("text_pattern_ops", "COLLATE nocase", "COLLATE digits"))
+            keys[i] = replace(key, sql=f"{key.sql} {option}")
+        elif dice.chance(0.7):
+            keys.insert(dice.choice((0, i)), Key("drifting(id)", datatypes.INTEGER))
+        else:
+            keys.insert(i, key.reversed())
+        return keys
+
+    def _create_neighbours(self):
+        dice, run = self.dice, self.statements.append
+        names = ", ".join(self.by_name)
+
+        def recollated(column, sql):
+            collate = f" COLLATE {dice.choice(PLAIN_COLLATIONS)}" if column.type.is_text else ""
+            return f"({sql}){collate} AS {column.name}"
+
+        def values(column):
+            return f"({column.values})::{column.type.name}"
+
+        # Implicit collations other than the default conflict, so only those columns can differ.
+        extra = ", ".join(
+            f"{values(c)}{c.type.collate} AS {c.name}"
+            if c.type.collation
+            else recollated(c, values(c))
+            for c in self.columns
+        )
+        numbers = f"generate_series({self.rows + 1}, {self.rows + EXTRA_ROWS})"
+        run(f"CREATE TABLE extra AS SELECT {extra} FROM {numbers} i")
+        run(
+            f"CREATE VIEW mixed AS SELECT 'a' AS branch, {names} FROM t UNION ALL SELECT 'b', {names} FROM extra"
+        )
+        declared = ", ".join(f"{c.name} {c.type.name}" for c in self.columns)
+        body = ", ".join(recollated(column, column.name) for column in self.columns)
+        run(
+            f"CREATE FUNCTION inlined() RETURNS TABLE ({declared}) LANGUAGE sql STABLE PARALLEL SAFE"
+            f" AS $$ SELECT {body} FROM t $$"
+        )
+        run("CREATE VIEW fenced WITH (security_barrier) AS SELECT * FROM t WHERE id % 11 <> 3")
+
+        numbers = dice.choices(range(1, self.rows + EXTRA_ROWS), k=8)
+        like_t = ", ".join(f"{values(c)}{c.type.collate} AS {c.name}" for c in self.columns)
+        run(f"CREATE TABLE few AS SELECT {like_t} FROM unnest(ARRAY{numbers + numbers[:2]}) i")
+        for i, job in enumerate(self.indexed_jobs):
+            keys = key_outputs("j", job.groups)
+            columns = ", ".join(keys)
+            run(
+                f"CREATE TABLE owners{i} AS SELECT DISTINCT ON ({columns}) id AS parent, {key_list(keys)}"
+                f" FROM t WHERE id % 5 <> 2 ORDER BY {columns}, id LIMIT {dice.choice((3, 30, 300))}"
+            )
+            run(f"CREATE UNIQUE INDEX ON owners{i} ({columns})")
+        run("ANALYZE extra, few, owners0, owners1, owners2")
 
     def _age(self, tables):
         """Leave dead rows, update chains, a partly set visibility map and doubtful statistics."""
@@ -350,3 +400,7 @@ class Schema:
         if dice.chance(0.85):
             steps.append(f"ANALYZE {', '.join(tables)}")
         self.statements += dice.shuffled(steps)
+        if dice.chance(0.3):
+            # An index keeps a HOT-updated row's old position, and an index-only scan sees no other.
+            run(f"UPDATE t SET id = id WHERE id % {dice.choice((2, 3, 7))} = 0")
+            run(f"VACUUM {', '.join(tables)}")
