@@ -28,6 +28,7 @@ FROM (VALUES ('timestamptz', 'at', 'interval ''9 hours'''), ('timestamp', 'at', 
              ('numeric', 'step', '400.0'), ('float8', 'step', '400::float8')) forms(type, source, gap) \gexec
 
 -- Writes nothing, so it also runs on a standby.  Returns a digest of all the answers.
+-- Each node of the library must be planned for some view, and for each view whose comment names it.
 CREATE FUNCTION checked_answers() RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     query text;
@@ -35,26 +36,33 @@ DECLARE
     expected text;
     actual text;
     plan text;
+    nodes text[];
+    needed text[];
     planned text[];
     answers text := '';
 BEGIN
-    FOR query IN SELECT format('SELECT sum(hashtext(v::text)) FROM %I v', viewname)
-                 FROM pg_views WHERE viewname LIKE 'v\_%' ORDER BY viewname LOOP
+    FOR query, needed IN SELECT format('SELECT sum(hashtext(v::text)) FROM %I v', relname),
+                                string_to_array(obj_description(oid, 'pg_class'), ' ')
+                         FROM pg_class WHERE relkind = 'v' AND relname LIKE 'v\_%' ORDER BY relname LOOP
         SET LOCAL topn.enable = off;
         EXECUTE query INTO expected;
         answers := answers || expected;
         SET LOCAL topn.enable = force;
-        FOREACH node IN ARRAY '{Limit,Skip,Sort}'::text[] LOOP
+        -- The first view has loaded the library.
+        nodes := ARRAY(SELECT initcap(substring(name FROM 'group_(.*)')) FROM pg_settings WHERE name LIKE 'topn.enable\_group\_%');
+        FOREACH node IN ARRAY nodes LOOP
             PERFORM set_config('topn.enable_group_' || other, (other = node)::text, true)
-            FROM unnest('{Limit,Skip,Sort}'::text[]) other;
+            FROM unnest(nodes) other;
             EXECUTE query INTO actual;
             ASSERT actual = expected, format('Group%s changed the answer of %s', node, query);
             EXECUTE 'EXPLAIN (FORMAT json) ' || query INTO plan;
             IF plan LIKE '%Group' || node || '%' THEN
                 planned := planned || node;
+            ELSE
+                ASSERT ('Group' || node = ANY (needed)) IS NOT TRUE, format('Group%s is not planned for %s', node, query);
             END IF;
         END LOOP;
     END LOOP;
-    ASSERT planned @> '{Limit,Skip,Sort}', format('only these nodes were planned: %s', planned);
+    ASSERT planned @> nodes, format('only these nodes were planned: %s', planned);
     RETURN md5(answers);
 END $$;

@@ -14,6 +14,12 @@ BEGIN
         SELECT id, g, note FROM (SELECT *, row_number() OVER (PARTITION BY g ORDER BY pos) n FROM scores) s WHERE n <= 2;
     CREATE VIEW first_keys AS SELECT DISTINCT ON (g) g, pos FROM scores ORDER BY g, pos;
     CREATE VIEW last_rows AS SELECT DISTINCT ON (g) id, note FROM scores ORDER BY g, pos DESC;
+    CREATE VIEW ends AS SELECT g, min(pos), max(pos) FROM scores GROUP BY g;
+    CREATE VIEW groups AS SELECT DISTINCT g FROM scores;
+    -- A join can hand GroupSkip its groups, of which 35 does not exist yet.
+    CREATE VIEW picked AS SELECT g, min, max FROM (VALUES (30), (35)) parents(g) LEFT JOIN ends USING (g);
+    CREATE VIEW gated_ends AS SELECT g, min(pos), max(pos) FROM scores WHERE gate(id) GROUP BY g;
+    CREATE VIEW gated_totals AS SELECT g, min(note), max(note), min(id) AS id FROM scores WHERE gate(id) GROUP BY g;
     CREATE VIEW gated_best AS
         SELECT id, note FROM (SELECT *, row_number() OVER (PARTITION BY g ORDER BY pos) n FROM scores WHERE gate(id)) s WHERE n <= 2;
     -- Of rows this wide GroupLimit keeps the positions, and fetches the winners again.
@@ -31,12 +37,12 @@ BEGIN
     RETURN true;
 END $$;
 
--- Whether the plan has the nodes that the settings allow, and no other.
-CREATE FUNCTION plans_as_set(query text) RETURNS bool LANGUAGE plpgsql AS $$
+-- Whether the plan has those of the nodes that the settings allow, and no other of them.
+CREATE FUNCTION plans_as_set(query text, nodes text DEFAULT 'Limit Skip Sort') RETURNS bool LANGUAGE plpgsql AS $$
 DECLARE
     plan text;
 BEGIN
     EXECUTE 'EXPLAIN (FORMAT json) ' || query INTO plan;
     RETURN (SELECT bool_and((plan LIKE '%Group' || node || '%') = current_setting('topn.enable_group_' || node)::bool)
-            FROM unnest('{Limit,Skip,Sort}'::text[]) node);
+            FROM string_to_table(nodes, ' ') node);
 END $$;

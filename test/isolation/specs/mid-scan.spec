@@ -8,6 +8,9 @@ session reader
 step plans { SELECT plans_as_set('TABLE gated_best') AS ok; }
 step read { SELECT string_agg(id || note, ' ' ORDER BY id) FROM gated_best; }
 step read_wide { SELECT string_agg(id || note, ' ' ORDER BY id) FROM gated_wide; }
+step group_plans { SELECT plans_as_set('TABLE gated_ends', 'Skip Agg') AND plans_as_set('TABLE gated_totals', 'Agg') AS ok; }
+step read_ends { SELECT string_agg(e::text, ' ' ORDER BY g) FROM gated_ends e; }
+step read_totals { SELECT string_agg(t::text, ' ' ORDER BY g) FROM gated_totals t; }
 step open { BEGIN; DECLARE c NO SCROLL CURSOR FOR TABLE gated_best; FETCH 3 FROM c; }
 step rest { FETCH ALL FROM c; COMMIT; }
 
@@ -28,3 +31,7 @@ permutation vacuum close_gate read update delete fill open_gate
 permutation chain thin open update delete vacuum fill rest
 permutation chain close_gate read_wide update vacuum open_gate
 permutation thin close_gate read_wide delete vacuum fill open_gate
+permutation group_plans thin close_gate read_ends delete vacuum fill open_gate
+permutation vacuum close_gate read_ends update delete fill open_gate
+permutation chain close_gate read_totals update vacuum open_gate
+permutation thin close_gate read_totals delete vacuum fill open_gate

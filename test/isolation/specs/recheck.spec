@@ -22,10 +22,14 @@ setup {
         WHEN MATCHED AND t.note = 'old' THEN UPDATE SET note = 'merged' WHEN MATCHED THEN DELETE;
     PREPARE lock_best AS SELECT t.id, t.note, b.note FROM scores t JOIN best b USING (id, g) ORDER BY t.id FOR UPDATE OF t;
     PREPARE lock_free AS SELECT t.id FROM scores t JOIN best b USING (id) ORDER BY t.id FOR UPDATE OF t SKIP LOCKED;
+    PREPARE ends_update AS UPDATE scores t SET note = t.note || '+' || e.max FROM ends e WHERE e.g = t.g AND e.min = t.pos;
+    PREPARE ends_lock AS SELECT t.id, t.note FROM scores t JOIN ends e ON e.g = t.g AND e.min = t.pos ORDER BY t.id FOR UPDATE OF t;
 }
 step plans {
-    SELECT bool_and(plans_as_set('EXECUTE ' || name)) AS ok FROM pg_prepared_statements WHERE from_sql;
+    SELECT bool_and(plans_as_set('EXECUTE ' || name)) AS ok FROM pg_prepared_statements WHERE from_sql AND name !~ '^ends';
 }
+step ends_update { EXECUTE ends_update; }
+step ends_lock { EXECUTE ends_lock; }
 step update_joined { EXECUTE update_joined; }
 step update_correlated { EXECUTE update_correlated; }
 step delete_listed { EXECUTE delete_listed; }
@@ -36,6 +40,7 @@ step show { SELECT string_agg(id || ':' || note, ' ' ORDER BY id) FROM scores WH
 teardown {
     DEALLOCATE update_joined; DEALLOCATE update_correlated; DEALLOCATE delete_listed;
     DEALLOCATE merge_best; DEALLOCATE lock_best; DEALLOCATE lock_free;
+    DEALLOCATE ends_update; DEALLOCATE ends_lock;
 }
 
 permutation plans edit update_joined commit show
@@ -48,3 +53,7 @@ permutation edit merge_best commit show
 permutation edit lock_best commit
 permutation move lock_best commit
 permutation edit lock_free commit
+permutation edit ends_update commit show
+permutation move ends_update commit show
+permutation edit ends_lock commit
+permutation move ends_lock commit

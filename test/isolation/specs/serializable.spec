@@ -13,6 +13,10 @@ step log { INSERT INTO log VALUES (1); }
 step best { SELECT sum(id) FROM best; }
 step keys { SELECT sum(pos) FROM first_keys; }
 step last { SELECT sum(id) FROM last_rows; }
+step group_plans { SELECT plans_as_set('TABLE ends', 'Skip Agg') AND plans_as_set('TABLE groups', 'Skip Agg') AS ok; }
+step ends { SELECT sum(min), sum(max) FROM ends; }
+step groups { SELECT sum(g) FROM groups; }
+step picked { SELECT sum(min), sum(max) FROM picked; }
 step done { COMMIT; }
 
 session writer
@@ -45,6 +49,14 @@ permutation read_log log keys group_between done commit
 permutation read_log log keys drop_winner done commit
 permutation read_log log last new_last done commit
 permutation read_log log last group_between done commit
+permutation group_plans read_log log ends new_winner done commit
+permutation read_log log ends new_last done commit
+permutation read_log log ends drop_winner done commit
+permutation read_log log ends group_after done commit
+permutation read_log log groups group_between done commit
+permutation read_log log groups group_null done commit
+permutation read_log log picked new_last done commit
+permutation read_log log picked group_between done commit
 
 permutation read_log log new_winner best done commit
 permutation read_log log group_between best done commit
@@ -53,3 +65,7 @@ permutation read_log log edit_winner best done commit
 permutation read_log log drop_winner best done commit
 permutation read_log log new_winner keys done commit
 permutation read_log log new_last last done commit
+permutation read_log log new_last ends done commit
+permutation read_log log drop_winner ends done commit
+permutation read_log log group_between groups done commit
+permutation read_log log group_between picked done commit

@@ -12,6 +12,12 @@ step read {
     UNION ALL SELECT (SELECT string_agg(g || '/' || pos, ' ' ORDER BY g) FROM first_keys)
     UNION ALL SELECT (SELECT string_agg(id || note, ' ' ORDER BY id) FROM last_rows);
 }
+step group_plans { SELECT plans_as_set('TABLE ends', 'Skip Agg') AND plans_as_set('TABLE groups', 'Skip Agg') AS ok; }
+step read_groups {
+    SELECT (SELECT string_agg(e::text, ' ' ORDER BY g) FROM ends e)
+    UNION ALL SELECT (SELECT string_agg(p::text, ' ' ORDER BY g) FROM picked p)
+    UNION ALL SELECT (SELECT string_agg(g::text, ' ' ORDER BY g) FROM groups);
+}
 step release { COMMIT; }
 
 session writer
@@ -33,3 +39,6 @@ step vacuum { VACUUM (TRUNCATE off) scores; }
 permutation plans change read commit read vacuum read
 permutation vacuum plans change read abort read
 permutation vacuum snapshot change commit vacuum read release read
+permutation group_plans change read_groups commit read_groups vacuum read_groups
+permutation vacuum group_plans change read_groups abort read_groups
+permutation vacuum snapshot change commit vacuum read_groups release read_groups
