@@ -4,11 +4,14 @@ The server is a throw-away one that preloads topn and auto_explain.  The extensi
 created, and the planner's settings are the defaults.
 """
 
-import re
+import sys
 from pathlib import Path
 
 import psycopg
 import pytest
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts" / "lib"))
+from topn_tools import nodes_in
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +35,7 @@ def node(request, admin):
 def check(node, driver):
     """check(load, count): load() gives stock's rows, count of them, by way of the node.
 
+    Where several nodes could do without the fitting indexes, any_node_without_index accepts each.
     Each test module supplies "driver", the psycopg connection under its ORM.
     """
     plans = []
@@ -45,9 +49,9 @@ def check(node, driver):
         plans.clear()
         rows = load()
         plan = "\n".join(plans)
-        return rows, set(re.findall(r"Custom Scan \((Group\w+)\)", plan)), plan
+        return rows, nodes_in(plan), plan
 
-    def compare(load, count):
+    def compare(load, count, any_node_without_index=False):
         rows, nodes, plan = run(load)
         driver.execute("SET topn.enable = off")
         stock_rows, stock_nodes, stock_plan = run(load)
@@ -55,6 +59,9 @@ def check(node, driver):
         assert not stock_nodes, stock_plan
         assert len(stock_rows) == count
         assert rows == stock_rows
-        assert node in nodes, plan
+        if any_node_without_index and node == "GroupLimit":
+            assert nodes, plan
+        else:
+            assert node in nodes, plan
 
     return compare

@@ -2,7 +2,7 @@ import django
 import pytest
 from django.conf import settings
 from django.db import connection, models
-from django.db.models import Prefetch, Window
+from django.db.models import Count, Max, Min, Prefetch, Q, Window
 from django.db.models.functions import DenseRank, Rank, RowNumber
 
 settings.configure(
@@ -80,3 +80,52 @@ def test_filter_on_a_ranking_with_ties(check, ranking, kept):
 def test_distinct_on(check):
     latest = Post.objects.order_by("blog_id", "-published").distinct("blog_id")
     check(lambda: list(latest.values_list()), BLOGS)
+
+
+def check_rows(check, rows, count):
+    check(lambda: list(rows.all()), count, any_node_without_index=True)
+
+
+@pytest.mark.parametrize(
+    "aggregates",
+    [
+        [Max("published")],
+        [Min("published"), Max("published")],
+        [Max("published", filter=Q(stars__gte=100))],
+    ],
+    ids=["max", "both ends", "filtered"],
+)
+def test_extremes_per_group(check, aggregates):
+    check_rows(check, Post.objects.values("blog").annotate(*aggregates).order_by("blog"), BLOGS)
+
+
+def test_distinct_values(check):
+    check_rows(check, Post.objects.values_list("blog").distinct().order_by("blog"), BLOGS)
+
+
+def test_count_of_distinct_values(check):
+    blogs = Count("blog", distinct=True)
+    check(lambda: [Post.objects.aggregate(n=blogs)], 1, any_node_without_index=True)
+
+
+def test_parents_annotated_with_a_maximum(check):
+    blogs = Blog.objects.filter(name__in=["Blog 7", "Blog 30", "Empty"]).order_by("id")
+    check_rows(check, blogs.annotate(latest=Max("posts__published")).values_list(), 3)
+
+
+def test_ranking_over_a_join(check):
+    posts = ranked(RowNumber, "-published").filter(blog__name__startswith="Blog 1", place__lte=2)
+    check_rows(check, posts.order_by("id").values_list("id", "blog__name"), 11 * 2)
+
+
+def test_groups_from_a_subquery(check):
+    posts = Post.objects.filter(blog__in=Blog.objects.filter(name__startswith="Blog 1"))
+    check_rows(check, posts.order_by("blog_id", "-published").distinct("blog_id").values_list(), 11)
+
+
+@pytest.mark.parametrize(
+    ("after", "order"), [(Q(blog__gt=20), "blog_id"), (Q(blog__lt=40), "-blog_id")]
+)
+def test_page_of_latest_rows(check, after, order):
+    latest = Post.objects.filter(after).order_by(order, "-published").distinct("blog_id")
+    check_rows(check, latest.values_list()[:10], 10)

@@ -74,3 +74,84 @@ def test_row_limited_relationship(check, connection, loader):
             ]
 
     check(load, 51)
+
+
+FEW_BLOGS = Blog.name.in_(["Blog 7", "Blog 30", "Empty"])
+newest = select(Post.blog_id, func.max(Post.published).label("published"))
+newest = newest.group_by(Post.blog_id).subquery()
+latest = (
+    select(Post).distinct(Post.blog_id).order_by(Post.blog_id, Post.published.desc()).subquery()
+)
+numbered_join = (
+    select(Blog.name, Post.id, place.label("place")).join(Post).where(FEW_BLOGS).subquery()
+)
+
+# Each query, and its number of rows.
+QUERIES = {
+    "distinct values": (select(Post.blog_id).distinct().order_by(Post.blog_id), 50),
+    "count of distinct values": (select(func.count(Post.blog_id.distinct())), 1),
+    "both ends": (
+        select(Post.blog_id, func.min(Post.published), func.max(Post.published))
+        .group_by(Post.blog_id)
+        .order_by(Post.blog_id),
+        50,
+    ),
+    "join to the maximum": (
+        select(Post.id)
+        .join(newest, and_(Post.blog_id == newest.c.blog_id, Post.published == newest.c.published))
+        .order_by(Post.id),
+        50,
+    ),
+    "parents pick groups of max": (
+        select(Blog.id, newest.c.published)
+        .outerjoin(newest, newest.c.blog_id == Blog.id)
+        .where(FEW_BLOGS)
+        .order_by(Blog.id),
+        3,
+    ),
+    "parents pick groups of DISTINCT ON": (
+        select(Blog.id, latest.c.title)
+        .outerjoin(latest, latest.c.blog_id == Blog.id)
+        .where(FEW_BLOGS)
+        .order_by(Blog.id),
+        3,
+    ),
+    "parents pick groups of a ranking": (
+        select(Blog.id, NumberedPost.id)
+        .outerjoin(Blog.latest_posts)
+        .where(FEW_BLOGS)
+        .order_by(Blog.id, NumberedPost.id),
+        2 * 3 + 1,
+    ),
+    "groups from a subquery": (
+        select(latest.c.id)
+        .where(latest.c.blog_id.in_(select(Blog.id).where(FEW_BLOGS)))
+        .order_by(latest.c.id),
+        2,
+    ),
+    "ranking over a join": (
+        select(numbered_join).where(numbered_join.c.place <= 4).order_by(numbered_join.c.id),
+        2 * 4,
+    ),
+    "page": (
+        select(numbered.c.id)
+        .where(numbered.c.place == 1, numbered.c.blog_id > 20)
+        .order_by(numbered.c.blog_id)
+        .limit(10),
+        10,
+    ),
+    "page through a join": (
+        select(Blog.name, latest.c.id)
+        .join(latest, latest.c.blog_id == Blog.id)
+        .where(Blog.id < 40)
+        .order_by(Blog.id.desc())
+        .limit(10),
+        10,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_query(check, connection, name):
+    query, count = QUERIES[name]
+    check(lambda: connection.execute(query).all(), count, any_node_without_index=True)
