@@ -7,6 +7,7 @@ Durations are the backend's CPU time, so that a busy machine does not fail a che
 import os
 import re
 import select
+import sys
 import time
 import unittest
 from contextlib import closing, contextmanager, suppress
@@ -14,6 +15,9 @@ from pathlib import Path
 
 import psycopg2
 from psycopg2 import errors, extras
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts" / "lib"))
+from topn_tools import NODES, forcing
 
 ROWS = int(os.environ.get("ROWS", 10_000_000))
 # Fewer rows get less memory, so that they too overflow it.
@@ -33,26 +37,68 @@ def sessions(group):
     return f"SELECT count(*), max(e) FROM (SELECT session_end(id, {ROWS}) OVER (PARTITION BY {group} ORDER BY id) e FROM {{}}) s"
 
 
+def in_one_group(*calls, frame=""):
+    """Window functions over a group that is larger than memory."""
+    outputs = " || ".join(f"({call} OVER w IS NULL)::text" for call in calls)
+    return f"SELECT count(*), max(v) FROM (SELECT {outputs} AS v FROM {{}} WINDOW w AS (PARTITION BY same ORDER BY scattered {frame})) s"
+
+
+def grouped(keys, other, source="{}"):
+    return f"SELECT count(*), sum(id) FROM (SELECT max_by(id, id) AS id, {other} AS n FROM {source} GROUP BY {keys}) s WHERE n IS NOT NULL"
+
+
+def session_table(gap):
+    numbered = (
+        f"SELECT *, session_id(id, {gap}) OVER (PARTITION BY same ORDER BY id) AS visit FROM {{}}"
+    )
+    return grouped("same, visit", "count(DISTINCT scattered)", f"({numbered}) v")
+
+
 # Each names its table {}.
-UNIQUE_KEYS = ranked("PARTITION BY scattered ORDER BY id")
 HARD_CASES = {
-    "unique keys": UNIQUE_KEYS,
+    "unique keys": ranked("PARTITION BY scattered ORDER BY id"),
     "all rows tied": ranked("PARTITION BY stretch ORDER BY same", "rank"),
     "one huge group": ranked("PARTITION BY same ORDER BY scattered", bound=f"<= {ROWS // 2}"),
     "a winner replaced by every row": ranked("PARTITION BY few ORDER BY id DESC, label"),
 }
 CASES = {
-    "Limit": HARD_CASES,
-    "Sort": {
+    "GroupLimit": HARD_CASES,
+    "GroupSort": {
         **HARD_CASES,
         "text keys with a common prefix": ranked(
             'PARTITION BY few ORDER BY label COLLATE "C" DESC', bound="> 1"
         ),
         "one session": sessions("same"),
+        "far neighbours in one group": in_one_group(
+            f"lead(label, {ROWS // 20})", f"lag(label, {ROWS // 20})"
+        ),
+        "the size of one group": in_one_group("percent_rank()", "ntile(7)", "is_last()"),
+        "totals of one group": in_one_group(
+            "last_value(label)",
+            "sum(id * 0.5)",
+            "max(label)",
+            frame="ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING",
+        ),
+        "running totals of one group": in_one_group("sum(id * 0.5)", "max_by(label, scattered)"),
+        "a long gap to fill": in_one_group("backward_fill(CASE id WHEN 1 THEN label END)"),
+        "another order within one group": ranked(
+            "PARTITION BY same ORDER BY m, label", bound="> 1"
+        ).format("(SELECT *, lag(id) OVER (PARTITION BY same ORDER BY scattered) AS m FROM {}) l"),
     },
-    "Skip": {
+    "GroupSkip": {
         "unique keys": ranked("PARTITION BY id"),
         "all rows tied": ranked("PARTITION BY stretch ORDER BY same", "rank"),
+        "both ends of tied groups": "SELECT count(*), sum(n) FROM (SELECT min(same) + max(same) AS n FROM {} GROUP BY stretch) s",
+        "unique values": "SELECT count(*) FROM (SELECT DISTINCT id FROM {}) s",
+    },
+    "GroupAgg": {
+        "unique keys": grouped("scattered", "count(*)"),
+        "unique text": "SELECT count(*) FROM (SELECT DISTINCT label FROM {}) s",
+        "a winner replaced by every row": grouped("few", "max_by(label, id) || max(label)"),
+        "an aggregate without a kernel": grouped("id / 2", "var_pop(id::numeric)"),
+        "states that grow": grouped("scattered % 4096", "length(string_agg(label, ''))"),
+        "one session": session_table(ROWS),
+        "a session for each row": session_table(0),
     },
 }
 
@@ -84,20 +130,20 @@ class Backend:
         self.pid = self.connection.get_backend_pid()
         self.run(f"SET work_mem = '{work_mem}'; SET max_parallel_workers_per_gather = {workers}")
         if node:
-            self.run(
-                "SET topn.enable = force; SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0"
-            )
-            self.run(f"SET enable_indexscan = {node == 'Skip'}")
-            for other in CASES:
-                self.run(f"SET topn.enable_group_{other} = {other == node}")
+            self.run("SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0")
+            self.run(f"SET enable_indexscan = {node == 'GroupSkip'}")
+            self.run("; ".join(f"SET {setting}" for setting in forcing(node)))
 
     def close(self):
         self.connection.close()
 
     def start(self, query):
         if self.node and query.startswith("SELECT count"):
+            if self.node == "GroupAgg":
+                # Above a window, GroupAgg takes its groups from GroupSort.
+                self.run(f"SET {NODES['GroupSort']} = {' OVER ' in query}")
             plan = "\n".join(line for (line,) in self.run(f"EXPLAIN {query}"))
-            assert f"Group{self.node}" in plan, plan
+            assert self.node in plan, plan
         self.cursor.execute(query)
 
     def running(self, wait=0.002):
@@ -152,6 +198,14 @@ def setUpModule():
 class NodeChecks:
     """The checks that every node must pass."""
 
+    @property
+    def node(self):
+        return type(self).__name__
+
+    @property
+    def unique_keys(self):
+        return CASES[self.node]["unique keys"]
+
     def cases(self):
         return CASES[self.node].items()
 
@@ -161,7 +215,7 @@ class NodeChecks:
             yield backend
 
     def report(self, label, value, limit, unit):
-        print(f"Group{self.node}, {label}: {value:.3g} {unit}", flush=True)
+        print(f"{self.node}, {label}: {value:.3g} {unit}", flush=True)
         self.assertLess(value, limit)
 
     def check_memory(self, workers):
@@ -207,12 +261,10 @@ class NodeChecks:
 
     def assert_clean(self, backend):
         self.assertEqual(temporary_files(), [])
-        self.assertEqual(
-            backend.run(CASES[self.node]["unique keys"].format("small")), [(3000, 3000 * 3001 // 2)]
-        )
+        self.assertEqual(backend.run(self.unique_keys.format("small")), [(3000, 3000 * 3001 // 2)])
 
     def test_cancel_and_timeout(self):
-        query = CASES[self.node]["unique keys"].format("big")
+        query = self.unique_keys.format("big")
         for workers in 0, 2:
             with self.backend("cancel", workers=workers) as backend:
                 # No plan is three times as quick as its serial CPU time on three processes.
@@ -271,7 +323,9 @@ class ParallelNodeChecks(NodeChecks):
                 for limit in "0", f"{ROWS // 500}kB":
                     backend.run(f"SET temp_file_limit = '{limit}'")
                     self.assertRaises(
-                        errors.ConfigurationLimitExceeded, backend.run, UNIQUE_KEYS.format("big")
+                        errors.ConfigurationLimitExceeded,
+                        backend.run,
+                        self.unique_keys.format("big"),
                     )
                     self.assert_clean(backend)
 
@@ -280,7 +334,7 @@ class ParallelNodeChecks(NodeChecks):
         stalled = "FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND leader_pid IS NOT NULL"
         with self.backend("terminate", workers=2) as backend, closing(Backend()) as watcher:
             backend.run("SET parallel_leader_participation = off")
-            backend.start(UNIQUE_KEYS.format(f"big WHERE id < {ROWS} OR stall()"))
+            backend.start(self.unique_keys.format(f"big WHERE id < {ROWS} OR stall()"))
             while backend.running() and not watcher.run(f"SELECT pid {stalled}"):
                 pass
             self.assertNotEqual(temporary_files(), [])
@@ -297,21 +351,25 @@ class ParallelNodeChecks(NodeChecks):
             )
             backend.run(limit_files.format(100_000))
             with self.assertRaisesRegex(psycopg2.Error, "could not write"):
-                backend.run(UNIQUE_KEYS.format("big"))
+                backend.run(self.unique_keys.format("big"))
             backend.run(limit_files.format("unlimited"))
             self.assert_clean(backend)
 
 
 class GroupLimit(ParallelNodeChecks, unittest.TestCase):
-    node = "Limit"
+    pass
 
 
 class GroupSort(ParallelNodeChecks, unittest.TestCase):
-    node = "Sort"
+    pass
+
+
+class GroupAgg(ParallelNodeChecks, unittest.TestCase):
+    pass
 
 
 class GroupSkip(NodeChecks, unittest.TestCase):
-    node = "Skip"
+    pass
 
 
 if __name__ == "__main__":
