@@ -1,12 +1,22 @@
 import django
 import pytest
+from django.apps import AppConfig
 from django.conf import settings
 from django.db import connection, models
 from django.db.models import Count, Max, Min, Prefetch, Q, Window
 from django.db.models.functions import DenseRank, Rank, RowNumber
 
+
+class Blogs(AppConfig):
+    """Only the models of an installed app can be queried through a reverse relation."""
+
+    name = __name__
+    label = "blogs"
+
+
 settings.configure(
-    DATABASES={"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres"}}
+    INSTALLED_APPS=[f"{__name__}.Blogs"],
+    DATABASES={"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres"}},
 )
 django.setup()
 
@@ -96,7 +106,8 @@ def check_rows(check, rows, count):
     ids=["max", "both ends", "filtered"],
 )
 def test_extremes_per_group(check, aggregates):
-    check_rows(check, Post.objects.values("blog").annotate(*aggregates).order_by("blog"), BLOGS)
+    named = {f"extreme{i}": aggregate for i, aggregate in enumerate(aggregates)}
+    check_rows(check, Post.objects.values("blog").annotate(**named).order_by("blog"), BLOGS)
 
 
 def test_distinct_values(check):

@@ -77,7 +77,7 @@ class Column:
                 one_giant,
                 changes_halfway,
                 rising,
-                f"{count} - {rising}",
+                f"abs({count} - {rising})",
                 f"i % {count}",
             )
             n = dice.choice((uniform, uniform, *patterns))
