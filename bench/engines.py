@@ -1,105 +1,102 @@
-"""Times one reference workload in DuckDB or Polars, on its own in-memory copy of the columns.
-
-It runs in the environment that has them, reads its job from standard input, and answers in JSON.
-Times are loaded without their zone, which is much faster in DuckDB.
-"""
+"""Starts DuckDB and Polars, each in a process of its own, and hands them tables and queries."""
 
 import json
+import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from typing import Any
 
-import duckdb
-import polars as pl
+from connection import Timing
+from formats import progress
+from server import Server
+from topn_tools import ClientError
+from workloads import HERE, Workload
 
-Query = Callable[[bool], tuple[Any, ...]]  # the argument asks for the tie-proof answer
-
-TYPES = {
-    "id": ("BIGINT", pl.Int64),
-    "user_id": ("INTEGER", pl.Int32),
-    "category_id": ("INTEGER", pl.Int32),
-    "order_id": ("BIGINT", pl.Int64),
-    "ts": ("TIMESTAMP", pl.String),
-    "score": ("DOUBLE", pl.Float64),
-    "price": ("DECIMAL(10, 2)", pl.Decimal(10, 2)),
-    "category": ("VARCHAR", pl.String),
-    "product": ("VARCHAR", pl.String),
-}
+ENGINES = ("DuckDB", "Polars")
 
 
-def load_duckdb(job: dict[str, Any]) -> Query:
-    connection = duckdb.connect()
-    connection.execute("SET enable_progress_bar = false")
-    connection.execute(
-        "CREATE TABLE events AS FROM read_csv(?, header = false, columns = ?)",
-        [job["csv"], {column: TYPES[column][0] for column in job["columns"]}],
-    )
-    return lambda tie_proof: tuple(
-        connection.execute(job["tie_proof_sql" if tie_proof else "sql"]).fetchall()[0]
-    )
+class Exports:
+    """The CSV files of tables, which the engines share."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.seconds: dict[Path, float] = {}
+
+    def export(self, server: Server, table: str) -> Path:
+        path = self.directory / f"{server.schema}.{table}.csv"
+        if path not in self.seconds:
+            started = time.perf_counter()
+            server.psql(f"\\copy {table} TO '{path}' (FORMAT csv)")
+            self.seconds[path] = time.perf_counter() - started
+        return path
 
 
-def polars_summary(name: str, events: Any, tie_proof: bool) -> Any:
-    def top(group: str, key: str, n: int, *columns: str) -> Any:
-        return events.group_by(group).agg(pl.col(columns).top_k_by(key, n)).explode(columns)
+class Engine:
+    """It loads a table once, and keeps it for all the suites of a run."""
 
-    def best(group: str, position: Any, *columns: str) -> Any:
-        return events.group_by(group).agg(pl.col(columns).get(position))
+    def __init__(self, name: str, python: Path, exports: Exports) -> None:
+        self.name = name
+        self.exports = exports
+        self.process = subprocess.Popen(
+            [python, HERE / "engine_process.py", name],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        self.version = self.ask("version")["result"]
+        self.loaded: dict[str, dict[str, Any]] = {}
 
-    ts = pl.col("ts")
-    milliseconds = ts.dt.second().cast(pl.Int64) * 1000 + ts.dt.millisecond()
-    checksum = (milliseconds if tie_proof else pl.col("id")).sum()
-    kept = ("ts",) if tie_proof else ("id",)
-    match name:
-        case "first" | "distinct_on":
-            rows = best("category_id", pl.col("score").arg_max(), "id", "score")
-            return rows.select(pl.len(), pl.sum("score"))
-        case "top3_text":
-            rows = top("category", "price", 3, "price", "product")
-            return rows.select(pl.len(), pl.sum("price"), pl.count("product"))
-        case "latest":
-            return best("user_id", ts.arg_max(), *kept).select(pl.len(), checksum)
-        case "latest5":
-            return top("user_id", "ts", 5, *kept).select(pl.len(), checksum)
-        case "dedupe":
-            return best("order_id", ts.arg_min(), *kept).select(pl.len(), checksum)
-        case "sessions_recipe":
-            opens = (ts.diff() > timedelta(minutes=30)).fill_null(True).cast(pl.Int64)
-            return events.select(pl.len(), opens.cum_sum().over("user_id", order_by="ts").sum())
-    raise ValueError(f"workload {name} has no Polars query")
+    def close(self) -> None:
+        self.process.communicate()
 
+    def ask(self, method: str, *arguments: object) -> dict[str, Any]:
+        assert self.process.stdin and self.process.stdout
+        print(json.dumps([method, *arguments]), file=self.process.stdin, flush=True)
+        reply: dict[str, Any] = json.loads(self.process.stdout.readline() or '{"error": "ended"}')
+        if "error" in reply:
+            raise ClientError(f"{self.name}: {reply['error']}")
+        return reply
 
-def load_polars(job: dict[str, Any]) -> Query:
-    schema = {column: TYPES[column][1] for column in job["columns"]}
-    events = pl.scan_csv(job["csv"], has_header=False, schema=schema)
-    if "ts" in schema:
-        events = events.with_columns(pl.col("ts").str.to_datetime("%F %T%.f+00", cache=False))
-    loaded = events.collect().rechunk().lazy()
-    return lambda tie_proof: tuple(polars_summary(job["name"], loaded, tie_proof).collect().row(0))
+    def load(self, server: Server, tables: list[str]) -> None:
+        for table in tables:
+            if self.loaded.get(table, {}).get("rows") == server.rows:
+                continue
+            progress(f"loading {table} into {self.name}")
+            path = self.exports.export(server, table)
+            columns = server.psql(
+                "SELECT json_object_agg(attname, format_type(atttypid, atttypmod) ORDER BY attnum)"
+                f" FROM pg_attribute WHERE attrelid = '{table}'::regclass AND attnum > 0"
+            )
+            self.loaded[table] = {
+                "rows": server.rows,
+                "export_seconds": self.exports.seconds[path],
+                "load_seconds": self.ask("load", table, str(path), json.loads(columns))["seconds"],
+            }
 
-
-def timed(action: Callable[[], Any]) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = action()
-    return time.perf_counter() - started, result
-
-
-def main() -> None:
-    job = json.load(sys.stdin)
-    load, module = {"DuckDB": (load_duckdb, duckdb), "Polars": (load_polars, pl)}[job["engine"]]
-    load_seconds, query = timed(lambda: load(job))
-    seconds, answer = min(timed(lambda: query(False)) for _ in range(3))
-    result = {
-        "version": module.__version__,
-        "load_seconds": load_seconds,
-        "seconds": seconds,
-        "answer": [str(value) for value in answer],
-        "tie_proof_answer": [str(value) for value in query(True)] if job["has_ties"] else None,
-    }
-    json.dump(result, sys.stdout)
+    def time(self, workload: Workload, careful: bool = False, tie_proof: bool = False) -> Timing:
+        sql = workload.tie_proof_sql if tie_proof else workload.sql
+        reply = self.ask("query", workload.name, sql, careful, tie_proof)
+        return Timing(reply["seconds"], [reply["result"]])
 
 
-if __name__ == "__main__":
-    main()
+def install() -> Path:
+    prefix = HERE.parent / "build/engines"
+    script = 'source scripts/lib/packages.sh && conda_environment "$1" python-duckdb polars'
+    command = ["bash", "-c", script, "bench", str(prefix)]
+    if subprocess.run(command, cwd=HERE.parent, check=False).returncode:
+        sys.exit(1)
+    return prefix / "bin/python"
+
+
+@contextmanager
+def start_engines() -> Iterator[dict[str, Engine]]:
+    python = install()
+    with tempfile.TemporaryDirectory() as directory, ExitStack() as stack:
+        exports = Exports(Path(directory))
+        yield {
+            name: stack.enter_context(closing(Engine(name, python, exports))) for name in ENGINES
+        }

@@ -1,115 +1,164 @@
-"""Times each workload on both sides, checks the answers, and compares with the targets."""
+"""Races each workload against stock and its other rivals, and checks their answers."""
 
-import json
-import math
-import subprocess
+from contextlib import ExitStack
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+from functools import partial
 
-from server import QueryError, Server, Timing
-from workloads import HERE, Target, Workload
+from catalog import Catalog
+from connection import Timing
+from engines import ENGINES, Engine
+from report import Result
+from server import STOCK, TOPN, Server
+from topn_tools import ClientError, nodes_in
+from turns import Side, once_if_slow, repeat, same_answer, take_turns
+from workloads import Suite, Target, Workload, explainable
 
-Result = dict[str, Any]  # one workload in the results file
-
-ENGINES = ("DuckDB", "Polars")
+TURNS = 3
+TURN_SECONDS = 0.25  # at a suite's own size; smaller runs are only for the answers
+SLOW_SECONDS = 1  # stock runs a slower query once, for all the workloads that share it
+SLOW_ENGINE_SECONDS = 3  # an engine runs a slower query once
 PRUNING_TARGET = Target(3)
 LARGE = 1_000_000
 
 
-def same_value(a: str, b: str) -> bool:
-    """A sum of floats depends a little on the order of its terms."""
-    try:
-        return a == b or ("." in a + b and math.isclose(float(a), float(b), rel_tol=1e-12))
-    except ValueError:
-        return False
-
-
-def same_answer(a: list[str], b: list[str]) -> bool:
-    return len(a) == len(b) and all(map(same_value, a, b))
-
-
 class Bench:
-    """Remembers each timing, because workloads share their baselines."""
-
-    def __init__(self, server: Server, workloads: list[Workload], budget: float) -> None:
+    def __init__(self, server: Server, suite: Suite, engines: dict[str, Engine]) -> None:
         self.server = server
-        self.workloads = {workload.name: workload for workload in workloads}
-        self.budget = budget
-        self.timings: dict[tuple[str, bool], Timing] = {}
-        self.reused: set[str] = set()
-        self.tie_proof_answers: dict[tuple[str, bool], list[str]] = {}
-        self.exports: dict[str, tuple[Path, float]] = {}
-        self.engine_results: dict[tuple[str, str], Result] = {}
+        self.catalog = Catalog(server)
+        self.workloads = {workload.name: workload for workload in suite.workloads}
+        self.engines = engines
+        self.turn_seconds = TURN_SECONDS * min(1, server.rows / suite.rows)
+        self.settled: dict[str, Timing] = {}  # stock's timings that are not taken again
+        self.tie_proof_answers: dict[str, list[str]] = {}
 
     def reuse_stock(self, results: list[Result]) -> None:
         for result in results:
             if "stock" in result:
-                name = result["stock_workload"]
-                self.reused.add(name)
-                self.timings[name, False] = Timing(**result["stock"])
+                self.settled[result["stock_workload"]] = Timing(**result["stock"])
 
-    def timing(self, name: str, enable: bool) -> Timing:
-        if (name, enable) not in self.timings:
-            self.timings[name, enable] = self.server.time(self.workloads[name], enable, self.budget)
-        return self.timings[name, enable]
+    def query(self, workload: Workload, sql: str, settings: list[str]) -> list[str]:
+        before = self.catalog.prepare(workload)
+        with self.server.connect(settings) as connection, connection.transaction(before):
+            return connection.run(f"{sql};")
 
-    def time_again(self, name: str, enable: bool) -> None:
-        again = self.server.time(self.workloads[name], enable, self.budget)
-        best = self.timings[name, enable]
-        best.seconds = min(best.seconds, again.seconds)
+    def explain(self, workload: Workload, options: str = "") -> str:
+        if workload.sql.startswith("REFRESH"):  # which EXPLAIN does not plan
+            return ""
+        sql = f"EXPLAIN {options} {explainable(workload.sql)}"
+        return "\n".join(self.query(workload, sql, TOPN))
 
-    def tie_proof_answer(self, name: str, enable: bool) -> list[str]:
-        if (name, enable) not in self.tie_proof_answers:
-            workload = self.workloads[name]
-            output = self.server.query(workload, workload.tie_proof_sql, enable)
-            self.tie_proof_answers[name, enable] = output.split("|")
-        return self.tie_proof_answers[name, enable]
+    def side(
+        self, stack: ExitStack, workload: Workload, settings: list[str], limit: float = 0
+    ) -> Side:
+        """It keeps a connection of its own for as long as the stack lasts."""
+        before = self.catalog.prepare(workload)
+        connection = stack.enter_context(self.server.connect(settings))
+        run = partial(connection.time, workload.sql, limit, workload.check)
 
-    def check_answer(self, workload: Workload, stock: Timing, topn: Timing) -> None:
-        right, ours = stock.answer, topn.answer
+        def turn() -> Timing:
+            with connection.transaction(before):
+                return repeat(run, self.turn_seconds)
+
+        def pgbench_turn() -> Timing:
+            with connection.transaction(before):
+                sample = repeat(run, self.turn_seconds / 20)
+            count = max(10, int(self.turn_seconds / 4 / sample.seconds))
+            script = f"--builtin={workload.builtin}" if workload.builtin else "--file=-"
+            options = [script, "-M", workload.protocol, "-t", str(count)]
+            # Where the scheduler puts pgbench can halve a time, so a turn starts it several times.
+            seconds = min(self.server.pgbench(options, workload.sql, settings) for _ in range(3))
+            return Timing(seconds, sample.answer)
+
+        return pgbench_turn if workload.protocol else turn
+
+    def race(self, workload: Workload) -> dict[str, Timing]:
+        """The timings of "stock", of "topn", of each engine, and of what the targets name."""
+        with ExitStack() as stack:
+            sides = {}
+            stock = self.settled.get(workload.stock)
+            if not stock:
+                turn = self.side(stack, self.workloads[workload.stock], STOCK)
+                stock = turn()  # counts only if it is too slow to take turns
+                if stock.seconds > SLOW_SECONDS:
+                    self.settled[workload.stock] = stock
+                else:
+                    sides["stock"] = turn
+            sides["topn"] = self.side(stack, workload, TOPN, limit=10 + 10 * stock.seconds)
+            for target in workload.targets:
+                if rival := self.workloads.get(target.against):
+                    settings = STOCK if rival.is_baseline else TOPN
+                    sides[rival.name] = self.side(stack, rival, settings)
+            for engine in self.engines_of(workload):
+                theirs = self.workloads[workload.engines_run]
+                engine.load(self.server, theirs.tables)
+                turn = partial(repeat, partial(engine.time, theirs), self.turn_seconds)
+                sides[engine.name] = once_if_slow(turn, SLOW_ENGINE_SECONDS)
+            return {"stock": stock, **take_turns(sides, TURNS)}
+
+    def engines_of(self, workload: Workload) -> list[Engine]:
+        return [self.engines[name] for name in workload.engines if name in self.engines]
+
+    def tie_proof_answer(self, workload: Workload) -> list[str]:
+        """That of the workload's stock form."""
+        stock = self.workloads[workload.stock]
+        if stock.name not in self.tie_proof_answers:
+            self.tie_proof_answers[stock.name] = self.query(stock, stock.tie_proof_sql, STOCK)
+        return self.tie_proof_answers[stock.name]
+
+    def check_topn(self, workload: Workload, right: list[str], ours: list[str]) -> None:
         if workload.tie_proof and not same_answer(right, ours):
-            right = self.tie_proof_answer(workload.stock, False)
-            ours = self.tie_proof_answer(workload.name, True)
+            right = self.tie_proof_answer(workload)
+            ours = self.query(workload, workload.tie_proof_sql, TOPN)
         if not same_answer(right, ours):
-            raise QueryError(f"wrong answer {ours}: stock gives {right}")
+            raise ClientError(f"wrong answer {ours[:3]}: stock gives {right[:3]}")
+
+    def check_engine(
+        self, engine: Engine, workload: Workload, right: list[str], timing: Timing
+    ) -> Result:
+        """An engine is timed at its defaults, and again with care if they give a wrong answer."""
+        theirs = self.workloads[workload.engines_run]
+
+        def is_right(answer: list[str], careful: bool) -> bool:
+            if same_answer(right, answer) or not theirs.tie_proof:
+                return same_answer(right, answer)
+            second_opinion = engine.time(theirs, careful, tie_proof=True).answer
+            return same_answer(self.tie_proof_answer(workload), second_opinion)
+
+        careful = not is_right(timing.answer, careful=False)
+        if careful:
+            timing = take_turns({"": partial(engine.time, theirs, careful)}, TURNS)[""]
+            if not is_right(timing.answer, careful):
+                raise ClientError(
+                    f"{engine.name}: wrong answer {timing.answer}: stock gives {right}"
+                )
+        return {"seconds": timing.seconds, "careful": careful}
 
     def targets(self, workload: Workload, stock: Timing) -> list[Target]:
         rows = self.server.rows
-        if workload.must_prune and rows >= LARGE and int(stock.answer[0]) <= rows / 10:
+        if (
+            workload.must_prune
+            and rows >= LARGE
+            and int(stock.answer[0].split("|")[0]) <= rows / 10
+        ):
             return [PRUNING_TARGET]
-        return workload.targets
+        absent = set(ENGINES) - set(self.engines)
+        return [target for target in workload.targets if target.against not in absent]
 
     def run(self, workload: Workload) -> Result:
-        stock, topn = self.timing(workload.stock, False), self.timing(workload.name, True)
-        self.check_answer(workload, stock, topn)
-        targets = self.targets(workload, stock)
-
-        def narrowly_misses(least: float = 0.75) -> bool:
-            shares = [
-                stock.seconds / topn.seconds / t.ratio for t in targets if t.against == "stock"
-            ]
-            return any(least < share < 1 for share in shares)
-
-        # A narrow miss is often noise, so both sides get a second turn where that is cheap.
-        if workload.protocol:
-            stock.seconds, topn.seconds = self.server.time_in_pgbench(workload)
-            if narrowly_misses(least=0):  # where the scheduler puts pgbench can halve a time
-                again = self.server.time_in_pgbench(workload)
-                stock.seconds, topn.seconds = map(min, (stock.seconds, topn.seconds), again)
-        elif narrowly_misses() and stock.seconds < 2:
-            self.time_again(workload.name, True)
-            if workload.stock not in self.reused:
-                self.time_again(workload.stock, False)
+        timings = self.race(workload)
+        stock, topn = timings["stock"], timings["topn"]
+        self.check_topn(workload, stock.answer, topn.answer)
+        engines = {
+            engine.name: self.check_engine(engine, workload, stock.answer, timings[engine.name])
+            for engine in self.engines_of(workload)
+        }
 
         def compare(target: Target) -> Result:
-            other = stock
-            if target.against != "stock":  # timed afresh, since a machine's speed drifts
-                other = self.server.time(self.workloads[target.against], True, self.budget)
+            seconds = (engines.get(target.against) or asdict(timings[target.against]))["seconds"]
             return {
                 "against": target.against,
-                "seconds": other.seconds,
-                "ratio": other.seconds / topn.seconds,
+                "seconds": seconds,
+                "ratio": seconds / topn.seconds,
                 "target": target.ratio,
                 "is_goal": target.is_goal,
             }
@@ -121,44 +170,7 @@ class Bench:
             "stock": asdict(stock),
             "topn": asdict(topn),
             "ratio": stock.seconds / topn.seconds,
-            "nodes": self.server.nodes(workload),
-            "targets": [compare(target) for target in targets],
+            "nodes": nodes_in(self.explain(workload)),
+            "targets": [compare(target) for target in self.targets(workload, stock)],
+            "engines": engines,
         }
-
-    def run_engines(self, workload: Workload, python: Path, directory: Path) -> Result:
-        """The other engines run the stock form of the workload."""
-        stock = self.workloads[workload.stock]
-        if not stock.export:
-            return {}
-        if stock.export not in self.exports:
-            path = directory / f"{len(self.exports)}.csv"
-            self.exports[stock.export] = path, self.server.export(stock, path)
-        for engine in ENGINES:
-            if (stock.name, engine) not in self.engine_results:
-                self.engine_results[stock.name, engine] = self.run_engine(engine, stock, python)
-        return {engine: self.engine_results[stock.name, engine] for engine in ENGINES}
-
-    def run_engine(self, engine: str, workload: Workload, python: Path) -> Result:
-        csv, export_seconds = self.exports[workload.export]
-        job = {
-            "engine": engine,
-            "name": workload.name,
-            "csv": str(csv),
-            "columns": workload.export.split(", "),
-            "sql": workload.sql,
-            "tie_proof_sql": workload.tie_proof_sql,
-            "has_ties": bool(workload.tie_proof),
-        }
-        command = [python, HERE / "engines.py"]
-        done = subprocess.run(
-            command, input=json.dumps(job), capture_output=True, encoding="utf-8", check=False
-        )
-        if done.returncode:
-            raise QueryError(f"{engine}: {done.stderr.strip()}")
-        result: Result = json.loads(done.stdout)
-        right, theirs = self.timing(workload.name, False).answer, result["answer"]
-        if workload.tie_proof and not same_answer(right, theirs):
-            right, theirs = self.tie_proof_answer(workload.name, False), result["tie_proof_answer"]
-        if not same_answer(right, theirs):
-            raise QueryError(f"{engine}: wrong answer {theirs}: stock gives {right}")
-        return {**result, "export_seconds": export_seconds}

@@ -1,4 +1,4 @@
--- The ways to call each feature.  The shapes suite fills them in from each shape of shapes.sql.
+-- The ways to call each feature.  The shapes suite fills them in from each shape of suites/shapes.sql.
 --
 -- A way starts at "-- way: NAME", and may have these tags:
 --   stock: NAME   stock PostgreSQL runs that way instead, for the same answer

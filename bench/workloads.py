@@ -1,29 +1,14 @@
-"""Reads the workloads of a suite from its SQL files, whose headers explain the tags."""
+"""Reads the workloads of a suite from its SQL file.  README.md explains the tags."""
 
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from topn_tools import Block, read_blocks
+
 HERE = Path(__file__).resolve().parent
 NEVER_SLOWER = 0.91  # 1.1 times stock's time
-
-
-@dataclass(frozen=True)
-class Block:
-    """A tagged piece of an SQL file."""
-
-    name: str
-    text: str
-
-    def tags(self, tag: str) -> list[str]:
-        return re.findall(rf"^-- {tag}: (.*)$", self.text, re.MULTILINE)
-
-    def tag(self, tag: str, default: str = "") -> str:
-        return next(iter(self.tags(tag)), default)
-
-    @property
-    def sql(self) -> str:
-        return re.sub(r"(?m)^--.*$", "", self.text).strip().removesuffix(";")
+KINDS = ("workload", "baseline", "shape")
 
 
 @dataclass(frozen=True)
@@ -45,7 +30,10 @@ class Workload:
     tie_proof: str = ""
     protocol: str = ""  # pgbench's, if pgbench times it
     builtin: str = ""
-    export: str = ""
+    check: str = ""
+    engines: list[str] = field(default_factory=list)
+    engines_run: str = ""  # the workload that they run in its place
+    is_baseline: bool = False  # is only ever run by stock PostgreSQL, for another workload
     title: str = ""
 
     @property
@@ -60,15 +48,26 @@ class Workload:
         return re.sub(r"^SELECT .*? FROM \(", f"SELECT {self.tie_proof} FROM (", self.sql, count=1)
 
 
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    rows: int
+    bytes_per_row: int  # in all its tables and indexes
+    profile: str
+    workloads: list[Workload]
+
+
+def explainable(sql: str) -> str:
+    """EXPLAIN takes no COPY, but it takes the query inside."""
+    return sql.removeprefix("COPY").removesuffix("TO '/dev/null'")
+
+
 def table_file(name: str) -> Path:
     return HERE / "tables" / f"{name}.sql"
 
 
-def read_blocks(file: str, kind: str) -> list[Block]:
-    text = (HERE / file).read_text(encoding="utf-8")
-    parts = re.split(r"(?m)^-- (workload|shape|way): (\w+)\n", text)[1:]
-    triples = zip(parts[::3], parts[1::3], parts[2::3])
-    return [Block(name, body) for found, name, body in triples if found == kind]
+def table_source(name: str) -> Block:
+    return Block(name, table_file(name).read_text(encoding="utf-8"))
 
 
 def read_target(text: str, is_goal: bool) -> Target:
@@ -88,7 +87,10 @@ def plain_workload(block: Block) -> Workload:
         index=block.tag("index"),
         tie_proof=block.tag("tie-proof"),
         builtin=block.tag("builtin"),
-        export=block.tag("export"),
+        before=block.tags("before"),
+        check=block.tag("check"),
+        engines=block.tag("engines").split(),
+        engines_run=block.tag("engines-run", block.name),
         title=block.tag("title"),
     )
 
@@ -128,19 +130,17 @@ def fits(way: Block, shape: Block) -> bool:
     return shape.tag("k") == "time" or not way.name.startswith("session")
 
 
-def read_reference() -> list[Workload]:
-    return [plain_workload(block) for block in read_blocks("reference.sql", "workload")]
-
-
-def read_shapes(every_way: bool) -> list[Workload]:
+def read_suite(name: str, every_way: bool) -> Suite:
+    path = HERE / "suites" / f"{name}.sql"
     workloads = []
-    ways = read_blocks("ways.sql", "way")
-    for shape in read_blocks("shapes.sql", "shape"):
+    for shape in read_blocks(path, "shape", KINDS):
         listed = shape.tag("ways", "row_number").split()
-        for way in ways:
+        for way in read_blocks(HERE / "ways.sql", "way"):
             if way.name in listed or (every_way and fits(way, shape)):
                 workloads += per_protocol(shaped_workload(shape, way), shape)
-    for block in read_blocks("shapes.sql", "workload"):
-        workload = replace(plain_workload(block), targets=[Target(NEVER_SLOWER)])
-        workloads += per_protocol(workload, block)
-    return workloads
+    for block in read_blocks(path, "workload", KINDS):
+        workloads += per_protocol(plain_workload(block), block)
+    for block in read_blocks(path, "baseline", KINDS):
+        workloads.append(replace(plain_workload(block), is_baseline=True))
+    tag = Block(name, path.read_text(encoding="utf-8")).tag
+    return Suite(name, int(tag("rows")), int(tag("bytes-per-row")), tag("profile"), workloads)

@@ -1,5 +1,5 @@
 -- The shapes suite.  A shape is a query that gives id, the group key g and the order key k, of which
--- the greatest is wanted.  It is run through the ways of ways.sql, as workloads named SHAPE/WAY.
+-- the greatest is wanted.  It is run through the ways of ../ways.sql, as workloads named SHAPE/WAY.
 --
 -- A shape starts at "-- shape: NAME", and may have these tags:
 --   ways: NAMES       the ways to run it (row_number); --every-way adds all others that fit
@@ -13,6 +13,10 @@
 --   before: SQL       runs first, untimed, in the same transaction
 --   pgbench: MODES    timed through pgbench, against a connection that has not loaded topn
 -- "-- workload: NAME" starts a query that is run as it stands.  Tables are those of tables/.
+--
+-- rows: 1000000
+-- bytes-per-row: 1600
+-- profile: reference
 
 -- ==== The number of groups, and N ===========================================
 
@@ -232,11 +236,13 @@ SELECT id, id AS g, score AS k FROM small_1500;
 SELECT id, few AS g, score AS k FROM small_20000;
 
 -- workload: pgbench_select_only
+-- target: 0.91
 -- pgbench: simple prepared
 -- builtin: select-only
 SELECT count(*) FROM pgbench_accounts;
 
 -- workload: unrelated_join
+-- target: 0.91
 -- pgbench: simple
 SELECT count(*), sum(n) FROM (
     SELECT a.few, count(*) n FROM small_40 a JOIN small_40 b USING (id) GROUP BY a.few ORDER BY n) t;

@@ -1,22 +1,15 @@
--- The reference suite, over tables/events.sql.  The outer aggregate keeps the client out of the timing.
---
--- A workload starts at "-- workload: NAME", and may have these tags:
---   stock: NAME                  stock PostgreSQL runs that workload instead, for the same answer
---   target: RATIO [against NAME] how many times faster than stock, or than that workload, it must be
---   goal: RATIO against NAME     the same, for an aim beyond the targets
---   tie-proof: LIST              replaces the select list for a second opinion when the answers differ
---   index: COLUMNS               the only index that exists while it runs
---   export: COLUMNS              DuckDB and Polars run it too, on a copy of these columns
---   title: TEXT                  it is in the chart
+-- The bare jobs, over tables/events.sql.  bench/README.md explains the tags.
+-- rows: 10000000
+-- bytes-per-row: 250
+-- profile: reference
 
--- workload: count
+-- baseline: count
 SELECT count(*) FROM events;
 
 -- workload: first
--- title: Best row of each of 1,000 groups
 -- target: 30
--- goal: 2 against count
--- export: id, category_id, score
+-- target: 2 against count
+-- engines: DuckDB Polars
 SELECT count(*), sum(score) FROM (
     SELECT id, score, row_number() OVER (PARTITION BY category_id ORDER BY score DESC) rn FROM events) t WHERE rn = 1;
 
@@ -29,14 +22,14 @@ SELECT count(*), sum(score) FROM (
 -- workload: distinct_on
 -- target: 30
 -- goal: 2 against count
--- export: id, category_id, score
+-- engines: DuckDB Polars
 SELECT count(*), sum(score) FROM (SELECT DISTINCT ON (category_id) id, score FROM events ORDER BY category_id, score DESC) t;
 
 -- workload: top3_text
 -- title: Top 3 by price in each text category
 -- target: 40
 -- goal: 0.83 against count
--- export: category, product, price
+-- engines: DuckDB Polars
 SELECT count(*), sum(price), count(product) FROM (
     SELECT category, product, price, row_number() OVER (PARTITION BY category ORDER BY price DESC) rn FROM events) t WHERE rn <= 3;
 
@@ -47,45 +40,64 @@ SELECT count(*), sum(price), count(product) FROM (
     SELECT category, product, price, is_top(3) OVER (PARTITION BY category ORDER BY price DESC) top FROM events) t WHERE top;
 
 -- workload: latest
--- title: Latest row of each user
 -- target: 10
--- goal: 0.83 against count
+-- target: 0.83 against count
 -- tie-proof: count(*), sum(extract(milliseconds FROM ts))
--- export: id, user_id, ts
+-- engines: DuckDB Polars
 SELECT count(*), sum(id) FROM (
     SELECT id, ts, row_number() OVER (PARTITION BY user_id ORDER BY ts DESC) rn FROM events) t WHERE rn = 1;
 
 -- workload: latest5
--- title: Latest 5 rows of each user
 -- target: 5
 -- tie-proof: count(*), sum(extract(milliseconds FROM ts))
--- export: id, user_id, ts
+-- engines: DuckDB Polars
 SELECT count(*), sum(id) FROM (
     SELECT id, ts, row_number() OVER (PARTITION BY user_id ORDER BY ts DESC) rn FROM events) t WHERE rn <= 5;
 
 -- workload: dedupe
 -- title: Dedupe on a nearly unique key
 -- target: 4
+-- target: 2 against DuckDB
 -- tie-proof: count(*), sum(extract(milliseconds FROM ts))
--- export: id, order_id, ts
+-- engines: DuckDB Polars
 SELECT count(*), sum(id) FROM (
     SELECT id, ts, row_number() OVER (PARTITION BY order_id ORDER BY ts) rn FROM events) t WHERE rn = 1;
 
+-- workload: dedupe_all_tied
+-- All rows of a key tie, so the rule for ties chooses every row that is kept.
+-- target: 4
+SELECT count(*), sum(order_id), count(id) FROM (
+    SELECT id, order_id, row_number() OVER (PARTITION BY order_id) rn FROM events) t WHERE rn = 1;
+
 -- workload: sessions_recipe
 -- target: 1.5
--- export: user_id, ts
+-- engines: DuckDB Polars
 SELECT count(*), sum(s) FROM (
     SELECT sum(flag) OVER (PARTITION BY user_id ORDER BY ts) s FROM (
         SELECT user_id, ts, CASE WHEN ts - lag(ts) OVER (PARTITION BY user_id ORDER BY ts) <= interval '30 minutes' THEN 0 ELSE 1 END flag
         FROM events) a) b;
 
 -- workload: sessions
--- title: Sessions with session_id()
 -- stock: sessions_recipe
 -- target: 7
+-- engines: DuckDB Polars
+-- engines-run: sessions_recipe
 SELECT count(*), sum(s) FROM (SELECT session_id(ts, '30 minutes') OVER (PARTITION BY user_id ORDER BY ts) s FROM events) t;
 
--- workload: max
+-- workload: sessions_recipe_copy
+-- Here and in the next, every row leaves the server, so the rows must come in stock's order.
+-- target: 2.5
+COPY (
+    SELECT user_id, ts, sum(flag) OVER (PARTITION BY user_id ORDER BY ts) FROM (
+        SELECT user_id, ts, CASE WHEN ts - lag(ts) OVER (PARTITION BY user_id ORDER BY ts) <= interval '30 minutes' THEN 0 ELSE 1 END flag
+        FROM events) a) TO '/dev/null';
+
+-- workload: sessions_copy
+-- stock: sessions_recipe_copy
+-- target: 2.5
+COPY (SELECT user_id, ts, session_id(ts, '30 minutes') OVER (PARTITION BY user_id ORDER BY ts) FROM events) TO '/dev/null';
+
+-- baseline: max
 SELECT count(*), sum(m) FROM (SELECT max(score) m FROM events GROUP BY category_id) t;
 
 -- workload: max_by
@@ -103,7 +115,7 @@ SELECT count(*), sum(m[1] + m[2] + m[3]) FROM (SELECT (array_agg(id ORDER BY sco
 -- tie-proof: count(*), total_score(array_agg(m[1]) || array_agg(m[2]) || array_agg(m[3]))
 SELECT count(*), sum(m[1] + m[2] + m[3]) FROM (SELECT max_by(id, score, 3) m FROM events GROUP BY category_id) t;
 
--- workload: max_count
+-- baseline: max_count
 SELECT sum(n), sum(m) FROM (SELECT count(*) n, max(score) m FROM events GROUP BY category_id) t;
 
 -- workload: max_by_count
@@ -112,7 +124,7 @@ SELECT sum(n), sum(m) FROM (SELECT count(*) n, max(score) m FROM events GROUP BY
 -- tie-proof: sum(n), total_score(array_agg(m))
 SELECT sum(n), sum(m) FROM (SELECT count(*) n, max_by(id, score) m FROM events GROUP BY category_id) t;
 
--- workload: indexed_expert
+-- baseline: indexed_expert
 -- What an expert writes in place of the next workload.
 -- index: category_id, score DESC
 WITH RECURSIVE keys(k) AS (
@@ -121,7 +133,6 @@ WITH RECURSIVE keys(k) AS (
 SELECT count(*), sum(id) FROM keys, LATERAL (SELECT id FROM events WHERE category_id = k ORDER BY score DESC LIMIT 3) t;
 
 -- workload: indexed
--- title: Top 3 of each group, with an index
 -- index: category_id, score DESC
 -- target: 1000
 -- target: 2 against indexed_expert
