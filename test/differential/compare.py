@@ -15,6 +15,8 @@ from contextlib import suppress
 from multiprocessing import Queue
 from pathlib import Path
 
+import psycopg2
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts" / "lib"))
 import report
 from dice import Dice
@@ -65,8 +67,12 @@ def check(judge, schema, dice, may_write, wanted):
 def run_seed(seed, options):
     """Build one schema and check queries on it, fewer if it is large."""
     schema = Schema(Dice(seed))
-    build(schema, seed)
     counts, failures = Counter(), []
+    try:
+        build(schema, seed)
+    except psycopg2.Error as error:
+        counts[f"tables refused by stock: seed {seed}, {error.diag.message_primary}"] += 1
+        return counts, failures
     judge = Judge(session, schema, counts, options.stock_only)
     count = max(8, min(400, 120000 // (schema.rows + 1)))
     for number in range(count) if options.query is None else [options.query]:
@@ -94,7 +100,8 @@ def parse_options():
     add("--queries", type=int, default=12000, help="start no new schema after this many queries")
     add("--query", type=int, help="run only this query of the first schema")
     add("--shape", default="", help="run only the shapes whose function has this in its name")
-    add("--jobs", type=int, default=min(4, os.cpu_count()), help="connections that run at once")
+    # One more than there are cores, because a parallel query mostly waits for its workers.
+    add("--jobs", type=int, default=min(4, os.cpu_count() + 1), help="connections that run at once")
     add("--max-failures", type=int, default=100, help="start no new schema after this many")
     add("--failures", type=Path, default=Path("results/differential"), help="where scripts go")
     add("--stock-only", action="store_true", help="keep topn off, to find false alarms")
@@ -127,7 +134,7 @@ def main():
             if counts["queries"] >= options.queries or len(failures) >= options.max_failures:
                 break
             if seed > options.seed + 50 and not counts["queries"]:
-                sys.exit(f"no shape has {options.shape} in its name")
+                sys.exit("no query could be made: check --shape")
         pool.shutdown(cancel_futures=True)
 
     seconds = time.monotonic() - started

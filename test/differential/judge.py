@@ -87,6 +87,11 @@ class Judge:
 
     def run_with_topn(self, settings, statements):
         settings = [*settings, SHOW_PLANS]
+        # The plan of a cursor is shown when it closes, and that of a loop only on request.
+        if statements[-1].startswith("FETCH"):
+            statements = [*statements, "CLOSE ALL"]
+        if "looped(" in statements[-1] or "open_as_owner(" in "".join(statements):
+            settings.append("auto_explain.log_nested_statements=on")
         return self.run(without_topn(settings) if self.stock_only else settings, statements)
 
     def count_nodes(self, run):
@@ -149,9 +154,9 @@ class Judge:
         """The same fault, without the settings that it does not need."""
         if "timeout" in fault.kind:
             return fault
-        fixed = ("topn.", SHOW_PLANS, *self.shared)
+        fixed = ("topn.", SHOW_PLANS, "auto_explain.log_nested", *self.shared)
         for setting in [s for s in fault.wrong.settings if not s.startswith(fixed)]:
-            fewer = Run([s for s in fault.wrong.settings if s != setting], query.statements)
+            fewer = Run([s for s in fault.wrong.settings if s != setting], fault.wrong.statements)
             self.latest = fewer
             found = self.compare(query, fault.right, self.session.perform(fewer))
             if found and found[0] == fault.kind:

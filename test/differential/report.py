@@ -17,7 +17,7 @@ COVERAGE_FLOORS = {
         for node in ("GroupLimit", "GroupSort", "GroupAgg")
         for memory in ("large", "tiny")
     },
-    "compared": 0.93,
+    "compared": 0.95,
     "compared with each other, ties included": 0.01,
 }
 COVERAGE_MIN_QUERIES = 3000
@@ -65,7 +65,7 @@ def print_failures(failures):
     for failure in failures:
         groups[failure.kind, failure.nodes].append(failure)
     for (kind, nodes), group in sorted(groups.items(), key=lambda item: -len(item[1])):
-        print(f"FAILED {len(group)} times, {kind} ({nodes or 'no node'})")
+        print(f"FAILED {len(group)} times, {kind} ({nodes or 'no node seen'})")
         shapes = defaultdict(list)
         for failure in group:
             shapes[failure.shape].append(failure)
