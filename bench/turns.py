@@ -1,13 +1,12 @@
 """The rules of a race: how its sides take turns, and when their answers agree."""
 
 import math
+import time
 from collections.abc import Callable, Mapping
 
 from connection import Timing
 
 Side = Callable[[], Timing]  # takes one turn
-
-MOST_RUNS = 200
 
 
 def fastest(*timings: Timing) -> Timing:
@@ -16,8 +15,9 @@ def fastest(*timings: Timing) -> Timing:
 
 def repeat(run: Side, seconds: float) -> Timing:
     """One turn: the fastest of as many runs as it takes to fill the time."""
+    end = time.perf_counter() + seconds
     timings = [run()]
-    while sum(timing.seconds for timing in timings) < seconds and len(timings) < MOST_RUNS:
+    while time.perf_counter() < end:
         timings.append(run())
     return fastest(*timings)
 

@@ -13,14 +13,14 @@ from random import Random
 from connection import ConnectionLost, TooSlow
 from formats import duration, print_table, progress
 from report import heading
-from server import Server
+from server import TOPN, Server
 from topn_tools import ClientError
 from workloads import Suite
 
 from regrets.queries import generate_query
 from regrets.schemas import Schema, generate_schema
 from regrets.summary import Finding, print_summary
-from regrets.trial import LEAST_SECONDS, MOST_SECONDS, Trial, connect_modes
+from regrets.trial import LEAST_SECONDS, MOST_SECONDS, Trial, mode_scripts
 
 REGRETS = Suite("regrets", rows=200_000, bytes_per_row=600, profile="defaults", workloads=[])
 QUERIES_PER_SCHEMA = 25
@@ -33,19 +33,18 @@ def trials(
 ) -> Iterator[tuple[int, Schema, Trial]]:
     """Each comes once its schema exists."""
     existing = None
-    with connect_modes(server) as connections:
+    with server.connect(TOPN) as connection:
+        modes = mode_scripts(connection)
         for number in numbers:
             random = Random(f"schema {seed} {number // QUERIES_PER_SCHEMA}")
             schema = generate_schema(random, server.rows)
             if schema != existing:
                 server.psql(schema.script())
-                for connection in connections.values():  # fills its caches and maps the pages
-                    connection.run(
-                        "SELECT count(note) FROM activity JOIN accounts USING (account_id);"
-                    )
+                # This fills the process's caches, and maps the pages.
+                connection.run("SELECT count(note) FROM activity JOIN accounts USING (account_id);")
                 existing = schema
             query = generate_query(Random(f"query {seed} {number}"), schema)
-            yield number, schema, Trial(connections, query)
+            yield number, schema, Trial(connection, modes, query)
 
 
 def search(server: Server, seed: int, wanted: int) -> bool:

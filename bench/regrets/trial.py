@@ -1,12 +1,12 @@
 """Times one generated query in stock, as planned, and with each node forced."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 from connection import Connection, Timing, TooSlow
-from server import STOCK, TOPN, Server
+from server import STOCK
 from topn_tools import NODES, ClientError, forcing, nodes_in
 from turns import repeat, same_answer, take_turns
 from workloads import explainable
@@ -15,9 +15,9 @@ from regrets.queries import Query
 
 MODES = {
     "stock": STOCK,
-    "planned": TOPN,
-    **{node: TOPN + forcing(node) for node in NODES},
-    "any node": TOPN + forcing(*NODES),
+    "planned": [],
+    **{node: forcing(node) for node in NODES},
+    "any node": forcing(*NODES),
 }
 LEAST_SECONDS = 0.001  # in stock, for a query to count
 MOST_SECONDS = 0.5  # in stock; a slower query is given up
@@ -48,30 +48,36 @@ class Outcome:
         return self.seconds["planned"] / self.seconds[self.best_mode]
 
 
-@contextmanager
-def connect_modes(server: Server) -> Iterator[dict[str, Connection]]:
-    with ExitStack() as stack:
-        yield {mode: stack.enter_context(server.connect(MODES[mode])) for mode in MODES}
+def mode_scripts(connection: Connection) -> dict[str, str]:
+    """What starts a transaction of each mode.  An older topn may lack some of the settings."""
+    known = connection.run("SELECT name FROM pg_settings;")
+    return {
+        mode: "".join(f"SET LOCAL {s};" for s in settings if s.partition("=")[0] in known)
+        for mode, settings in MODES.items()
+    }
 
 
 class Trial:
-    def __init__(self, connections: dict[str, Connection], query: Query) -> None:
-        self.connections = connections
+    """All modes share a connection: one plan can take half as long again in another process."""
+
+    def __init__(self, connection: Connection, modes: dict[str, str], query: Query) -> None:
+        self.connection = connection
+        self.modes = modes
         self.query = query
         self.limits = {"stock": MOST_SECONDS}
         self.right_answer: list[str] = []
 
     @contextmanager
-    def connection(self, mode: str) -> Iterator[Connection]:
+    def in_mode(self, mode: str) -> Iterator[Connection]:
         """An error says in which mode it came."""
         try:
-            with self.connections[mode].transaction(self.query.before):
-                yield self.connections[mode]
+            with self.connection.transaction(self.modes[mode] + self.query.before):
+                yield self.connection
         except ClientError as error:
             raise type(error)(f"{mode}: {error}") from None
 
     def plan(self, mode: str, options: str = "COSTS OFF", limit: float = 0) -> str:
-        with self.connection(mode) as connection:
+        with self.in_mode(mode) as connection:
             connection.run(f"SET LOCAL statement_timeout = {limit * 1000:.0f};")
             return "\n".join(connection.run(f"EXPLAIN ({options}) {explainable(self.query.sql)};"))
 
@@ -88,7 +94,7 @@ class Trial:
         """A plan that reaches its limit counts as taking that long."""
         limit = self.limits[mode]
         try:
-            with self.connection(mode) as connection:
+            with self.in_mode(mode) as connection:
                 timing = repeat(partial(connection.time, self.query.sql, limit), TURN_SECONDS)
         except TooSlow:
             return Timing(limit, [])
