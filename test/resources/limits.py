@@ -17,7 +17,7 @@ import psycopg2
 from psycopg2 import errors, extras
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts" / "lib"))
-from topn_tools import NODES, forcing
+from topn_tools import NODES, forcing, nodes_in
 
 ROWS = int(os.environ.get("ROWS", 10_000_000))
 # Fewer rows get less memory, so that they too overflow it.
@@ -143,7 +143,7 @@ class Backend:
                 # Above a window, GroupAgg takes its groups from GroupSort.
                 self.run(f"SET {NODES['GroupSort']} = {' OVER ' in query}")
             plan = "\n".join(line for (line,) in self.run(f"EXPLAIN {query}"))
-            assert self.node in plan, plan
+            assert self.node in nodes_in(plan), plan
         self.cursor.execute(query)
 
     def running(self, wait=0.002):
