@@ -12,7 +12,7 @@ import time
 from collections import Counter, deque
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from multiprocessing import Queue
+from multiprocessing import Lock, Queue
 from pathlib import Path
 
 import psycopg2
@@ -32,13 +32,14 @@ from topn_tools import recreate_database
 VACUUM_CATALOGS = (
     "VACUUM pg_class, pg_attribute, pg_type, pg_depend, pg_index, pg_statistic, pg_rewrite"
 )
+SEEDS_PER_PROGRESS_LINE = 200
 # The connection of this process, to a database of its own.
 session = None
 
 
-def start_process(databases):
+def start_process(databases, turn):
     global session
-    session = Session(databases.get())
+    session = Session(databases.get(), turn)
 
 
 def build(schema, seed):
@@ -122,7 +123,7 @@ def main():
 
     counts, failures, started = Counter(), [], time.monotonic()
     seeds, pending = itertools.count(options.seed), deque()
-    with ProcessPoolExecutor(options.jobs, initializer=start_process, initargs=[databases]) as pool:
+    with ProcessPoolExecutor(options.jobs, None, start_process, (databases, Lock())) as pool:
         # A few seeds wait their turn, so that a slow one leaves no process idle.
         for seed in seeds:
             pending.append(pool.submit(run_seed, seed, options))
@@ -131,6 +132,8 @@ def main():
             seed_counts, seed_failures = pending.popleft().result()
             counts.update(seed_counts)
             failures += seed_failures
+            if seed % SEEDS_PER_PROGRESS_LINE == 0:
+                print(f"{counts['queries']} queries, {len(failures)} failures", flush=True)
             if counts["queries"] >= options.queries or len(failures) >= options.max_failures:
                 break
             if seed > options.seed + 50 and not counts["queries"]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 from session import ConnectionLost, Run
@@ -96,18 +97,23 @@ class Judge:
 
     def count_nodes(self, run):
         for node in run.nodes:
-            mode = "parallel" if "Gather" in run.notices[: run.notices.rindex(node)] else "serial"
+            parallel = re.search(rf"Gather.*{node}\b", run.notices, re.DOTALL)
+            mode = "parallel" if parallel else "serial"
             memory = "tiny" if has(run.settings, "work_mem") else "large"
             self.counts[f"{node}, {mode}, {memory} work_mem"] += 1
 
     def surviving(self, check, *arguments):
-        """The check's fault, or a crash.  A crash elsewhere ends our connection too."""
-        for _ in range(3):
-            try:
+        """The check's fault, or a crash.
+
+        A crash ends every connection.  So each process tries again in its turn, and only the one
+        that crashes the server again reports it.  test/watch-log reports one that does not recur.
+        """
+        with suppress(ConnectionLost):
+            return check(*arguments)
+        with self.session.turn:
+            self.session.connect()
+            with suppress(ConnectionLost):
                 return check(*arguments)
-            except ConnectionLost as lost:
-                if not lost.args[0]:
-                    break
         return Fault("crash", "the server crashed", Run(self.shared, []), self.latest)
 
     def against_stock(self, query, settings):

@@ -33,7 +33,7 @@ psycopg2.extensions.string_types.clear()
 
 
 class ConnectionLost(Exception):
-    """The argument says whether it was another process that crashed."""
+    """Some process of the server crashed.  The session has connected again."""
 
 
 @dataclass
@@ -59,8 +59,9 @@ class Run:
 
 
 class Session:
-    def __init__(self, database):
-        self.database = database
+    def __init__(self, database, turn=None):
+        # The sessions of a run share the lock "turn".
+        self.database, self.turn = database, turn
         self.connect()
 
     def connect(self):
@@ -85,9 +86,8 @@ class Session:
         except psycopg2.Error as error:
             if not self.connection.closed:
                 raise
-            bystander = "crash of another server process" in f"{self.notices}{error}"
             self.connect()
-            raise ConnectionLost(bystander) from error
+            raise ConnectionLost from error
 
     def administer(self, statements):
         """Run statements outside any transaction."""
