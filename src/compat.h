@@ -23,16 +23,25 @@
 #define function_aclcheck(function, role, mode) pg_proc_aclcheck(function, role, mode)
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define make_subquery_scan_path(root, rel, input, outer)                                           \
+	create_subqueryscan_path(root, rel, input, false, NIL, outer)
+#define without_outer_joins(root, node) remove_nulling_relids(node, (root)->outer_join_rels, NULL)
+#else
+#define make_subquery_scan_path(root, rel, input, outer)                                           \
+	create_subqueryscan_path(root, rel, input, NIL, outer)
+#define without_outer_joins(root, node) (node)
+#endif
+
 #if PG_VERSION_NUM >= 170000
 #define window_run_condition(path) ((path)->runCondition)
-#define make_windowagg_path(root, rel, input, funcs, like)                                         \
-	create_windowagg_path(root, rel, input, (like)->path.pathtarget, funcs, (like)->runCondition,  \
-						  (like)->winclause, (like)->qual, (like)->topwindow)
+#define make_windowagg_path(root, rel, input, target, funcs, like, qual, top)                      \
+	create_windowagg_path(root, rel, input, target, funcs, (like)->runCondition,                   \
+						  (like)->winclause, qual, top)
 #else
 #define window_run_condition(path) ((path)->winclause->runCondition)
-#define make_windowagg_path(root, rel, input, funcs, like)                                         \
-	create_windowagg_path(root, rel, input, (like)->path.pathtarget, funcs, (like)->winclause,     \
-						  (like)->qual, (like)->topwindow)
+#define make_windowagg_path(root, rel, input, target, funcs, like, qual, top)                      \
+	create_windowagg_path(root, rel, input, target, funcs, (like)->winclause, qual, top)
 #endif
 
 #if PG_VERSION_NUM >= 180000
@@ -40,17 +49,31 @@
 #define explained_relations(es) ((es)->rtable_size)
 #define OrderingStrategy CompareType
 #define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
-#define inherit_disabled_nodes(path, input) ((path)->disabled_nodes = (input)->disabled_nodes)
-#define begin_index_scan(heap, index, snapshot, nkeys)                                             \
-	index_beginscan(heap, index, snapshot, NULL, nkeys, 0)
+#define inherit_disabled_nodes(path, input) ((path)->disabled_nodes += (input)->disabled_nodes)
+#define path_is_disabled(path) ((path)->disabled_nodes > 0)
+#define reverse_pathkey(root, key)                                                                 \
+	make_canonical_pathkey(root, (key)->pk_eclass, (key)->pk_opfamily,                             \
+						   (key)->pk_cmptype == COMPARE_LT ? COMPARE_GT : COMPARE_LT,              \
+						   !(key)->pk_nulls_first)
+#define known_to_be_equal(root, a, b) exprs_known_equal(root, a, b, InvalidOid)
+#define begin_index_scan(node, index, nkeys)                                                       \
+	index_beginscan((node)->ss_currentRelation, index, (node)->ps.state->es_snapshot,              \
+					IsA(node, IndexScanState) ? &((IndexScanState *) (node))->iss_Instrument       \
+											  : &((IndexOnlyScanState *) (node))->ioss_Instrument, \
+					nkeys, 0)
 #else
 #define EXPLAIN_OUTPUT_HEADER "commands/explain.h"
 #define explained_relations(es) list_length((es)->rtable)
 #define OrderingStrategy int16
 #define collation_is_c(collation) lc_collate_is_c(collation)
 #define inherit_disabled_nodes(path, input) ((void) 0)
-#define begin_index_scan(heap, index, snapshot, nkeys)                                             \
-	index_beginscan(heap, index, snapshot, nkeys, 0)
+#define path_is_disabled(path) ((path)->startup_cost >= disable_cost)
+#define reverse_pathkey(root, key)                                                                 \
+	make_canonical_pathkey(root, (key)->pk_eclass, (key)->pk_opfamily,                             \
+						   BTCommuteStrategyNumber((key)->pk_strategy), !(key)->pk_nulls_first)
+#define known_to_be_equal(root, a, b) exprs_known_equal(root, a, b)
+#define begin_index_scan(node, index, nkeys)                                                       \
+	index_beginscan((node)->ss_currentRelation, index, (node)->ps.state->es_snapshot, nkeys, 0)
 #endif
 
 /* Gives "to" the privilege checks of rte, which was copied there from the query "from". */

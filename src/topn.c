@@ -1,23 +1,27 @@
 /*
  * topn.c
- *		Module entry point: the settings, the planner hook and the nodes.
+ *		Module entry point: the settings, the planner hooks and the nodes.
  */
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "utils/guc.h"
 
+#include "nodes/spec.h"
 #include "planner/planner.h"
 #include "planner/statement.h"
+#include "settings.h"
 
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) */
 
-Settings topn_settings = {MODE_ON, true, true, true};
+Settings topn_settings = {MODE_ON, true, true, true, true};
 
 static create_upper_paths_hook_type previous_upper_paths_hook;
+static set_rel_pathlist_hook_type previous_rel_paths_hook;
 
 /* Like the server's own settings with a third value, this takes every spelling of a boolean. */
 static const struct config_enum_entry modes[] = {
@@ -37,10 +41,19 @@ create_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input
 
 	if (stage == UPPERREL_WINDOW)
 		plan_windows(root, input_rel, output_rel);
-	else if (stage == UPPERREL_DISTINCT)
+	else if (stage == UPPERREL_DISTINCT && root->parse->hasDistinctOn)
 		plan_distinct_on(root, input_rel, output_rel);
-	else if (stage == UPPERREL_GROUP_AGG)
-		plan_aggregates(root, input_rel, output_rel);
+	else if (stage == UPPERREL_DISTINCT || stage == UPPERREL_GROUP_AGG)
+		plan_aggregation(root, stage, input_rel, output_rel);
+}
+
+static void
+create_rel_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry *rte)
+{
+	if (previous_rel_paths_hook != NULL)
+		previous_rel_paths_hook(root, rel, relid, rte);
+	if (rel->subroot != NULL && topn_settings.mode != MODE_OFF)
+		plan_lookups(root, rel, rte);
 }
 
 static void
@@ -63,13 +76,16 @@ _PG_init(void)
 						&topn_settings.group_skip);
 	define_node_setting("topn.enable_group_sort", "Enables the planner's use of GroupSort.",
 						&topn_settings.group_sort);
+	define_node_setting("topn.enable_group_agg", "Enables the planner's use of GroupAgg.",
+						&topn_settings.group_agg);
 	MarkGUCPrefixReserved("topn");
 
-	RegisterCustomScanMethods(&group_limit_methods);
-	RegisterCustomScanMethods(&group_skip_methods);
-	RegisterCustomScanMethods(&group_sort_methods);
+	for (int kind = 0; kind < NUM_NODE_KINDS; kind++)
+		RegisterCustomScanMethods(&node_methods[kind]);
 
 	previous_upper_paths_hook = create_upper_paths_hook;
 	create_upper_paths_hook = create_upper_paths;
+	previous_rel_paths_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = create_rel_paths;
 	install_statement_hook();
 }

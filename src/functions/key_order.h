@@ -3,8 +3,8 @@
  *		The order in which max_by() and min_by() prefer keys.
  *
  * A key is compared by its type's default B-tree order.  The exception is a composite key whose
- *type has no operator class of its own.  PostgreSQL would count its null fields as greatest, so
- *that they won in max_by().  We compare it field by field instead, and a null field always loses.
+ * type has no operator class of its own.  PostgreSQL would count its null fields as greatest, so
+ * that they won in max_by().  We compare it field by field instead, and a null field always loses.
  *
  * Comparing takes two steps.  key_order_word() condenses a key into an integer, which settles most
  * comparisons, and key_order_break_tie() settles those between keys that have the same word.

@@ -17,9 +17,9 @@
 #include "utils/array.h"
 #include "utils/memutils.h"
 
-#include "groups/heap.h"
+#include "groups/bounded_heap.h"
 #include "values/value_type.h"
-#include "functions/functions.h"
+#include "entry_points.h"
 #include "functions/key_order.h"
 
 PG_FUNCTION_INFO_V1(topn_max_by_step);
@@ -75,7 +75,7 @@ typedef struct Best
 	CallSiteState *site;
 	uint64 worst_word; /* a row with a greater word loses; the maximum until n rows are kept */
 	int64 n;
-	Heap *heap; /* of Candidates; NULL until a row has a key */
+	BoundedHeap *heap; /* of Candidates; NULL until a row has a key */
 } Best;
 
 /* A serialized state is this, then the key and the value of each row, best first. */
@@ -141,7 +141,7 @@ best_count(const Best *best)
 
 /* Orders two rows whose keys have the same word; negative if a is better. */
 static int
-compare_candidates(const HeapItem *a, const HeapItem *b, void *order)
+compare_candidates(const RankedRow *a, const RankedRow *b, void *order)
 {
 	const Candidate *left = a->row;
 	const Candidate *right = b->row;
@@ -151,22 +151,22 @@ compare_candidates(const HeapItem *a, const HeapItem *b, void *order)
 }
 
 /* An n of zero keeps one row, which tells an empty array from NULL. */
-static HeapRule
-heap_rule(const Best *best)
+static RankingRule
+ranking_rule(const Best *best)
 {
-	return (HeapRule){.ranking = RANKING_ROW_NUMBER,
-					  .bound = Max(best->n, 1),
-					  .compare = compare_candidates,
-					  .arg = &best->site->order};
+	return (RankingRule){.ranking = RANKING_ROW_NUMBER,
+						 .bound = Max(best->n, 1),
+						 .compare = compare_candidates,
+						 .arg = &best->site->order};
 }
 
 static void
 best_sort(Best *best)
 {
-	HeapRule rule = heap_rule(best);
+	RankingRule rule = ranking_rule(best);
 
 	if (best_count(best) > 1)
-		heap_sort(best->heap, &rule);
+		bounded_heap_sort(best->heap, &rule);
 }
 
 /* The row at a place, counted from zero for the best, of a state that has just been sorted. */
@@ -203,14 +203,14 @@ static pg_noinline void
 best_admit(Best *best, uint64 word, Datum key, NullableDatum value)
 {
 	CallSiteState *site = best->site;
-	HeapRule rule = heap_rule(best);
-	HeapItem item = {.word = word};
+	RankingRule rule = ranking_rule(best);
+	RankedRow item = {.word = word};
 
 	Assert(word <= best->worst_word);
 
 	if (best->heap != NULL && best->heap->full)
 	{
-		Candidate *worst = heap_worst(best->heap)->row;
+		Candidate *worst = bounded_heap_worst(best->heap)->row;
 		bool by_value = site->keys.typbyval && site->values.typbyval;
 
 		if (word == best->worst_word &&
@@ -220,7 +220,7 @@ best_admit(Best *best, uint64 word, Datum key, NullableDatum value)
 		/* Values that are passed by value need no memory, so spare them the look-up. */
 		fill_candidate(worst, site, key, value, by_value ? NULL : GetMemoryChunkContext(best));
 		item.row = worst;
-		heap_replace_worst(best->heap, &rule, item);
+		bounded_heap_replace_worst(best->heap, &rule, item);
 	}
 	else
 	{
@@ -228,12 +228,13 @@ best_admit(Best *best, uint64 word, Datum key, NullableDatum value)
 
 		item.row = MemoryContextAllocZero(context, sizeof(Candidate));
 		fill_candidate(item.row, site, key, value, context);
-		best->heap = heap_push(best->heap ? best->heap : heap_new(&rule, context), &rule, item);
+		best->heap = bounded_heap_push(best->heap ? best->heap : bounded_heap_new(&rule, context),
+									   &rule, item);
 	}
 
 	Assert(best_count(best) <= rule.bound);
 	if (best->heap->full)
-		best->worst_word = heap_worst(best->heap)->word;
+		best->worst_word = bounded_heap_worst(best->heap)->word;
 }
 
 /* Considers a row whose key is not null. */

@@ -15,9 +15,9 @@
 #include "windowapi.h"
 
 #include "window/ranking.h"
-#include "window/session.h"
+#include "window/session_end.h"
 #include "window/streak.h"
-#include "functions/functions.h"
+#include "entry_points.h"
 
 PG_FUNCTION_INFO_V1(topn_is_first);
 PG_FUNCTION_INFO_V1(topn_is_last);
@@ -38,18 +38,12 @@ typedef struct AheadArg
 	int16 typlen;
 } AheadArg;
 
-/*
- * The state of session_end().  Its SessionState runs ahead of the current row, as far as the first
- * row of the next session, because only that row shows where the current session has ended.
- */
+/* The state of session_end(). */
 typedef struct Lookahead
 {
-	SessionState session;
-	int64 next_row;	   /* the first row that the SessionState has not seen */
-	int64 end_row;	   /* the first row after the current row's session */
-	NullableDatum end; /* the time at which that session ends */
+	SessionLookahead search;
+	WindowObject window;
 	AheadArg args[NUM_SESSION_ARGS];
-	MemoryContext row_context; /* reset after each row that is read ahead */
 } Lookahead;
 
 /* The state of forward_fill() and backward_fill(). */
@@ -219,10 +213,12 @@ make_lookahead(FunctionCallInfo fcinfo)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
 	Lookahead *ahead = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(Lookahead));
+	MemoryContext caller = MemoryContextSwitchTo(flinfo->fn_mcxt);
 
-	init_session(&ahead->session, fcinfo);
-	ahead->row_context =
-		AllocSetContextCreate(flinfo->fn_mcxt, "session_end row", ALLOCSET_DEFAULT_SIZES);
+	init_session(&ahead->search.session, fcinfo);
+	session_lookahead_init(&ahead->search);
+	MemoryContextSwitchTo(caller);
+	ahead->window = PG_WINDOW_OBJECT();
 	for (int i = 0; i < NUM_SESSION_ARGS; i++)
 	{
 		AheadArg *arg = &ahead->args[i];
@@ -234,16 +230,18 @@ make_lookahead(FunctionCallInfo fcinfo)
 }
 
 /*
- * Reads the arguments of ahead->next_row.  Returns false at the end of the partition.
+ * Reads the arguments of a row ahead.  Returns false at the end of the partition.
  *
  * WindowAgg fetches the row anew for each argument, and frees the copy that the argument before may
  * point into.  So we copy each value, and read constants from the current row, which costs no
  * fetch.
  */
 static bool
-read_args_ahead(WindowObject window, const Lookahead *ahead, NullableDatum *args)
+read_args_ahead(void *reader, int64 row, NullableDatum *args)
 {
-	int distance = distance_ahead(window, ahead->next_row, "session_end",
+	const Lookahead *ahead = reader;
+	WindowObject window = ahead->window;
+	int distance = distance_ahead(window, row, "session_end",
 								  "Limit the length of a session with max_duration.");
 
 	for (int i = 0; i < NUM_SESSION_ARGS; i++)
@@ -266,45 +264,6 @@ read_args_ahead(WindowObject window, const Lookahead *ahead, NullableDatum *args
 	return true;
 }
 
-/*
- * Finds the end of the session that the current row opens, by applying the rule to the rows ahead
- * until one opens another session or the partition ends.
- *
- * The search before this one stopped just after the current row, so the SessionState is already in
- * the session that we want.  Only in a partition's first search has it seen no row, and its id is
- * zero.  Each search goes on where the last stopped, so no row is read twice.
- */
-static void
-find_session_end(WindowObject window, Lookahead *ahead)
-{
-	SessionState *session = &ahead->session;
-	int64 id = Max(session->id, 1);
-	MemoryContext caller = MemoryContextSwitchTo(ahead->row_context);
-	NullableDatum args[NUM_SESSION_ARGS];
-
-	while (session->id <= id && read_args_ahead(window, ahead, args))
-	{
-		session_advance(session, args);
-		ahead->next_row++;
-		MemoryContextReset(ahead->row_context);
-	}
-	MemoryContextSwitchTo(caller);
-
-	if (session->id > id)
-	{
-		Assert(session->id == id + 1 && session->row_number == 1);
-		ahead->end_row = ahead->next_row - 1;
-		ahead->end = (NullableDatum){.value = session->previous_end};
-	}
-	else
-	{
-		/* A volatile ts may have been null on every row that the SessionState saw. */
-		ahead->end_row = PG_INT64_MAX;
-		ahead->end = (NullableDatum){.value = session->last, .isnull = session->id == 0};
-	}
-}
-
-/* The first row of each session looks ahead for its end, and the other rows reuse the answer. */
 Datum
 topn_session_end(PG_FUNCTION_ARGS)
 {
@@ -316,26 +275,14 @@ topn_session_end(PG_FUNCTION_ARGS)
 	if (ahead == NULL)
 		ahead = fcinfo->flinfo->fn_extra = make_lookahead(fcinfo);
 	if (position == 0)
-	{
-		session_reset(&ahead->session);
-		ahead->next_row = ahead->end_row = 0;
-	}
+		session_lookahead_reset(&ahead->search, 0);
 
+	/* Rows before the first session need not be held. */
 	WinGetFuncArgCurrent(window, SESSION_ARG_TS, &ts_is_null);
-	if (ts_is_null)
-	{
-		/* Before the first session nothing has looked ahead, so step past the row here. */
-		if (position == ahead->next_row)
-		{
-			release_earlier_rows(window);
-			ahead->next_row++;
-		}
-		PG_RETURN_NULL();
-	}
-
-	if (position >= ahead->end_row)
-		find_session_end(window, ahead);
-	return return_nullable(fcinfo, ahead->end);
+	if (ts_is_null && position == ahead->search.next_row)
+		release_earlier_rows(window);
+	return return_nullable(fcinfo, session_lookahead_end(&ahead->search, position, ts_is_null,
+														 read_args_ahead, ahead));
 }
 
 Datum

@@ -1,260 +1,186 @@
 /*
  * pruner.c
- *		The table behind GroupLimit.
+ *		A table of groups that holds the best rows of each so far.
  *
- * A batch passes two stages.  The first needs only the words of the group keys
- * and of the first order key, and drops the rows that are plainly worse than
- * all that their group holds.  For the few that remain, the reader supplies the
- * other columns, and the second stage compares them in full and stores them.
+ * A batch passes two stages.  The first needs only the words of the group keys and of the first
+ * order key, and drops the rows that are plainly worse than all that their group holds.  For the
+ * few that remain, the reader loads the other columns, and the second stage offers them.
+ *
+ * Whoever reads our rows still numbers and filters them, so any superset of the best rows is a
+ * right answer.  That freedom covers the hard cases:
+ *
+ * - Groups are told apart by the bytes of their keys.  That may split a group whose values are
+ *   equal without being identical, but the best N of each part include the best N of the whole.
+ * - When memory is full, we emit what we hold and start a new round.
+ * - After a round that dropped little, we pass rows on untouched for a while, longer each time.
+ *   A wrong estimate thus costs one short round.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "groups/group_table.h"
 #include "groups/pruner.h"
 
-typedef struct GroupEntry
+/* A round is worth its cost if it drops at least one row in this many. */
+#define WORTHWHILE_DROP_RATIO 4
+
+/*
+ * A round that holds this many rows, and twice what the planner expected, must by then have dropped
+ * at least one row in PROMISING_DROP_RATIO.
+ */
+#define TRIAL_ROWS 65536
+#define PROMISING_DROP_RATIO 16
+
+/* A larger table would be slower than sorting. */
+#define MAX_GROUPS 2000000
+
+/* After a poor round, this many times its rows pass untouched. */
+#define FIRST_BYPASS_FACTOR 16
+#define MAX_BYPASS_FACTOR 1024
+
+typedef enum Phase
 {
-	uint64 word;
-	uint64 cutoff; /* a row with a greater order word has no chance */
-	void *held;	   /* a Heap, or with a bound of one row just that Row */
-	char status;
-} GroupEntry;
-
-/* One round of mixing leaves too few distinct low bits for floats and other shifted integers. */
-static inline uint32
-hash_word(uint64 word)
-{
-	uint64 mixed = key_mix(word);
-
-	return (uint32) (mixed ^ mixed >> 32);
-}
-
-#define SH_PREFIX groups
-#define SH_ELEMENT_TYPE GroupEntry
-#define SH_KEY_TYPE uint64
-#define SH_KEY word
-#define SH_HASH_KEY(table, key) hash_word(key)
-#define SH_EQUAL(table, a, b) ((a) == (b))
-#define SH_FILLFACTOR (0.8)
-#define SH_SCOPE static inline
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
-
-/* A table that fits the cache can afford to be sparse, which saves second probes. */
-#define SPARSE_GROUPS 4096
-#define SPARSENESS 4
-
-/* Past this, a table grows only as groups arrive. */
-#define MAX_EXPECTED_SIZE (1 << 18)
-
-/* The order word of every row, when there are no order keys. */
-#define UNORDERED 1
-
-/* With more groups than this, their rows are unlikely to be in the cache. */
-#define CACHED_GROUPS 2048
-
-#define PREFETCH_DISTANCE 16
-#define ROW_BLOCK_SIZE 4096
+	PHASE_STARTING, /* before the first row, and so without a bound */
+	PHASE_READING,
+	PHASE_DRAINING
+} Phase;
 
 struct Pruner
 {
-	const RowLayout *layout;
-	const RowKeys *keys;
-	HeapRule rule;
-	bool single;		   /* is the bound one row? */
-	uint32 planned_size;   /* of the table */
-	uint32 expected_size;  /* the same, or that of the last round */
-	MemoryContext context; /* the table, the heaps and the rows */
-	groups_hash *table;	   /* NULL while empty */
-	uint64 *arrivals;	   /* the words of the groups, in the order first seen */
-	uint32 arrivals_capacity;
-	int64 rows;
+	PrunerSpec spec;
+	Reader *reader;
+	int ncolumns;
+	Usage *usage;
+	GroupTable table;
+	BestRule rule;
+	MemoryContext scratch; /* for what comparisons leak */
+	Phase phase;
 
-	/* The rest of a block, from which rows that are never freed are cut */
-	char *free;
-	char *free_end;
+	int64 round_rows;  /* rows taken since the table was last empty */
+	int64 bypass_rows; /* rows still to pass untouched */
+	int64 bypass_factor;
 
-	/* The position of pruner_drain() */
-	uint32 position; /* among arrivals */
-	const GroupEntry *draining;
-	uint32 item;
+	Batch drained;
+	uint32 next_group;
+	uint32 next_row; /* of that group */
+	Batch passed;
 };
 
-/* The first order key on which two rows with this same word may differ. */
-static inline int
-first_undecided_key(const RowKeys *keys, uint64 word)
+Bitmapset *
+pruner_late_columns(const KeyListSpec *keys, Ranking ranking, int ncolumns)
 {
-	if (keys->count > keys->ngroup && key_word_is_exact(&keys->keys[keys->ngroup].key, word))
-		return keys->ngroup + 1;
-	return keys->ngroup;
-}
+	Bitmapset *late = bms_add_range(NULL, 0, ncolumns - 1);
+	int nkeys = ranking == RANKING_ROW_NUMBER ? keys->count : keys->npeer;
 
-static int
-compare_held(const HeapItem *a, const HeapItem *b, void *arg)
-{
-	const RowKeys *keys = arg;
-	int result = 0;
-
-	for (int k = first_undecided_key(keys, a->word); k < keys->count && result == 0; k++)
-		result = row_key_compare(&keys->keys[k], a->row, b->row);
-	return result;
-}
-
-static inline int
-compare_with_held(const RowKeys *keys, const Batch *batch, int index, uint64 word,
-				  const HeapItem *held)
-{
-	int result = key_compare_words(word, held->word);
-
-	for (int k = first_undecided_key(keys, word); k < keys->count && result == 0; k++)
-		result = row_key_compare_batch(&keys->keys[k], batch, index, held->row);
-	return result;
+	for (int k = 0; k < Min(keys->ngroup + 1, nkeys); k++)
+		late = bms_del_member(late, keys->keys[k].column);
+	return late;
 }
 
 Pruner *
-pruner_create(const RowLayout *layout, const RowKeys *keys, Ranking ranking, double expected_groups,
-			  Size memory)
+pruner_create(const PrunerSpec *spec, Reader *reader, Usage *usage)
 {
 	Pruner *pruner = palloc0(sizeof(Pruner));
-	Size block = Max(Min(pg_prevpower2_size_t(memory / 16), ALLOCSET_DEFAULT_MAXSIZE),
-					 ALLOCSET_DEFAULT_INITSIZE);
-	double groups = Max(expected_groups, SPARSENESS * Min(expected_groups, SPARSE_GROUPS));
+	const RowShape *shape = reader_shape(reader);
+	const RowLayout *layout = row_layout_create(shape);
+	const KeyList *keys = key_list_create(&spec->keys, shape, GROUP_WORDS_IMAGE);
 
-	pruner->layout = layout;
-	pruner->keys = keys;
-	pruner->rule = (HeapRule){ranking, 1, compare_held, (void *) keys};
-	pruner->planned_size =
-		(uint32) Min(Min(groups, (double) memory / (8 * sizeof(GroupEntry))), MAX_EXPECTED_SIZE);
-	pruner->context = AllocSetContextCreate(CurrentMemoryContext, "topn groups", 0,
-											ALLOCSET_DEFAULT_INITSIZE, block);
+	pruner->spec = *spec;
+	pruner->reader = reader;
+	pruner->ncolumns = shape->count;
+	pruner->usage = usage;
+	group_table_init(&pruner->table, keys, layout, spec->expected_groups, spec->memory);
+	best_rule_init(&pruner->rule, layout, keys, spec->ranking, create_groups_context(spec->memory));
+	pruner->scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "topn pruning", ALLOCSET_SMALL_SIZES);
+	pruner->drained.columns = columns_create(shape->count + spec->weighs, CurrentMemoryContext);
+	pruner->passed.columns = palloc((shape->count + 1) * sizeof(Column));
+	if (spec->weighs)
+	{
+		pruner->passed.columns[shape->count] = column_create(CurrentMemoryContext);
+		column_fill(pruner->passed.columns[shape->count], 0, BATCH_ROWS, NOT_NULL(1));
+	}
 	return pruner;
 }
 
-Bitmapset *
-pruner_early_columns(const RowKeys *keys)
-{
-	Bitmapset *columns = NULL;
-
-	for (int k = 0; k < Min(keys->ngroup + 1, keys->count); k++)
-		columns = bms_add_member(columns, keys->keys[k].column);
-	return columns;
-}
-
-static inline Row *
-worst_row(const Pruner *pruner, const GroupEntry *group)
-{
-	return pruner->single ? group->held : heap_worst(group->held)->row;
-}
-
-/* Does a row belong to the group that has its word? */
-static pg_attribute_always_inline bool
-is_member(const Pruner *pruner, const Batch *batch, int index, const GroupEntry *group)
-{
-	const RowKeys *keys = pruner->keys;
-	const Row *held;
-
-	if (keys->ngroup == 1 && key_word_is_exact(&keys->keys[0].key, group->word))
-		return true;
-	held = worst_row(pruner, group);
-	for (int k = 0; k < keys->ngroup; k++)
-	{
-		const RowKey *key = &keys->keys[k];
-		const BatchColumn *column = &batch->columns[key->column];
-
-		if (column->isnull[index] != row_isnull(held, key->field) ||
-			(!column->isnull[index] &&
-			 !key_images_equal(&key->key, column->values[index], row_value(held, key->field))))
-			return false;
-	}
-	return true;
-}
-
-/* Do the words alone tell the groups of these rows? */
-static bool
-words_are_exact(const RowKeys *keys, const uint64 *words, int count)
-{
-	const Key *key = &keys->keys[0].key;
-
-	if (keys->ngroup != 1)
-		return keys->ngroup == 0;
-	if (key->inexact_mask != 0 || !key->null_is_exact)
-		for (int i = 0; i < count; i++)
-			if (!key_word_is_exact(key, words[i]))
-				return false;
-	return true;
-}
-
-/* With the next buckets, to which the group may have been displaced. */
-static inline void
-prefetch_group(const groups_hash *table, uint64 word)
-{
-	const char *bucket = (const char *) &table->data[hash_word(word) & table->sizemask];
-
-	__builtin_prefetch(bucket);
-	__builtin_prefetch(bucket + 2 * sizeof(GroupEntry));
-}
-
-/* These rows are about to be compared or replaced. */
 static void
-prefetch_worst_rows(const Pruner *pruner, const GroupEntry *const *groups, int count)
+begin_round(Pruner *pruner, int64 bound)
 {
-	for (int i = 0; i < count; i++)
-		if (groups[i] != NULL)
-		{
-			const char *row = (const char *) worst_row(pruner, groups[i]);
+	group_table_clear(&pruner->table);
+	MemoryContextReset(pruner->rule.context);
+	best_rule_reset(&pruner->rule, bound);
+	pruner->round_rows = 0;
+	pruner->phase = PHASE_READING;
+}
 
-			__builtin_prefetch(row);
-			__builtin_prefetch(row + pruner->layout->fixed_size);
-		}
+void
+pruner_start(Pruner *pruner)
+{
+	reader_start(pruner->reader);
+	pruner->phase = PHASE_STARTING;
+	pruner->bypass_factor = FIRST_BYPASS_FACTOR;
 }
 
 /* The first stage.  Reduces the words to those of the candidates. */
 static void
 find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 *order_words,
-				Selection *candidates)
+				bool words_suffice, Selection *candidates)
 {
-	groups_hash *table = pruner->table;
-	const GroupEntry *buckets = table->data;
-	const uint32 mask = table->sizemask;
+	const GroupTable *table = &pruner->table;
+	const GroupEntry *entries = table->entries;
 	const int count = batch->count;
-	const bool exact = words_are_exact(pruner->keys, group_words, count);
-	bool loses[BATCH_ROWS];
-	int undecided[BATCH_ROWS];
-	const GroupEntry *groups[BATCH_ROWS];
+	uint8 undecided[BATCH_ROWS];
 	int nundecided = 0;
 	int found = 0;
 
-	if (table->members > CACHED_GROUPS)
-		for (int i = 0; i < count; i++)
-			prefetch_group(table, group_words[i]);
-
-	/* Most groups are in their first bucket.  With no branch here, the cache misses overlap. */
+	/* Most groups are in their first place.  With no branch here, the cache misses overlap. */
+	group_table_prefetch(table, group_words, count);
 	for (int i = 0; i < count; i++)
 	{
-		const GroupEntry *group = &buckets[hash_word(group_words[i]) & mask];
+		const GroupEntry *entry = &entries[group_table_home(table, group_words[i])];
 
-		loses[i] = (group->word == group_words[i]) & (order_words[i] > group->cutoff) &
-				   (group->held != NULL);
-	}
-	for (int i = 0; i < count; i++)
-	{
 		undecided[nundecided] = i;
-		nundecided += !(loses[i] & exact);
+		nundecided += !words_suffice | (entry->word != group_words[i]) |
+					  best_rows_may_take(&entry->best, order_words[i]);
 	}
-	for (int u = 0; u < nundecided; u++)
-		groups[u] = groups_lookup(table, group_words[undecided[u]]);
-	if (table->members > CACHED_GROUPS)
-		prefetch_worst_rows(pruner, groups, nundecided);
+	if (table->count > CACHED_GROUPS)
+		for (int u = 0; u < nundecided; u++)
+			best_rows_prefetch(&entries[group_table_home(table, group_words[undecided[u]])].best);
 	for (int u = 0; u < nundecided; u++)
 	{
 		int i = undecided[u];
+		const GroupEntry *entry =
+			group_table_find(table, group_words[i], words_suffice, batch->columns, i);
 
-		if (groups[u] != NULL && order_words[i] > groups[u]->cutoff &&
-			is_member(pruner, batch, i, groups[u]))
+		group_words[found] = group_words[i];
+		order_words[found] = order_words[i];
+		candidates->rows[found] = i;
+		found += best_rows_may_take(&entry->best, order_words[i]);
+	}
+	candidates->count = found;
+}
+
+/* The first stage if each row must be counted.  Those that are candidates are counted later. */
+static void
+count_losers(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 *order_words,
+			 bool words_suffice, Selection *candidates)
+{
+	GroupTable *table = &pruner->table;
+	int found = 0;
+
+	group_table_prefetch(table, group_words, batch->count);
+	for (int i = 0; i < batch->count; i++)
+	{
+		GroupEntry *entry =
+			group_table_find(table, group_words[i], words_suffice, batch->columns, i);
+
+		if (!best_rows_may_take(&entry->best, order_words[i]))
+		{
+			((BoundedHeap *) entry->best.others)->seen++;
 			continue;
+		}
 		group_words[found] = group_words[i];
 		order_words[found] = order_words[i];
 		candidates->rows[found++] = i;
@@ -262,220 +188,160 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 	candidates->count = found;
 }
 
-/* The cutoff of a group that holds all the rows it may, given the order word of the worst. */
-static inline uint64
-cutoff_at(const Pruner *pruner, uint64 worst)
-{
-	bool ties_lose = pruner->rule.ranking == RANKING_ROW_NUMBER &&
-					 first_undecided_key(pruner->keys, worst) == pruner->keys->count;
-
-	return worst - (ties_lose && worst > 0);
-}
-
-/* Rows of one size that are only ever overwritten can do without a chunk header and rounding. */
-static inline Row *
-allocate_row(Pruner *pruner, Size size)
-{
-	if (pruner->layout->variable || pruner->rule.ranking != RANKING_ROW_NUMBER ||
-		size > ROW_BLOCK_SIZE / 8)
-		return MemoryContextAlloc(pruner->context, size);
-	if ((Size) (pruner->free_end - pruner->free) < size)
-	{
-		pruner->free = MemoryContextAlloc(pruner->context, ROW_BLOCK_SIZE);
-		pruner->free_end = pruner->free + ROW_BLOCK_SIZE;
-	}
-	pruner->free += size;
-	return (Row *) (pruner->free - size);
-}
-
-/* Stores a row of the batch, in the place of an old row unless that is NULL or too small. */
-static inline Row *
-store_row(Pruner *pruner, Row *old, const Batch *batch, int index, Size size)
-{
-	Row *row =
-		old != NULL && row_size(pruner->layout, old) >= size ? old : allocate_row(pruner, size);
-
-	if (old != NULL && old != row)
-		pfree(old);
-	row_store(pruner->layout, batch, index, row);
-	return row;
-}
-
-/* The second stage, for one row. */
 static void
-offer_to_heap(Pruner *pruner, GroupEntry *group, const Batch *batch, int index, uint64 word,
-			  Size size)
+absorb(Pruner *pruner, const Batch *batch)
 {
-	Heap *heap = group->held != NULL ? group->held : heap_new(&pruner->rule, pruner->context);
-	bool replaces = heap->full && pruner->rule.ranking == RANKING_ROW_NUMBER;
-	HeapItem item = {.word = word};
-
-	/* A tie gets in only where it need not push another row out. */
-	if (heap->full &&
-		compare_with_held(pruner->keys, batch, index, word, heap_worst(heap)) >= (replaces ? 0 : 1))
-		return;
-
-	item.row = store_row(pruner, replaces ? heap_worst(heap)->row : NULL, batch, index, size);
-	if (replaces)
-		heap_replace_worst(heap, &pruner->rule, item);
-	else
-	{
-		pruner->rows -= heap->count;
-		group->held = heap = heap_push(heap, &pruner->rule, item);
-		pruner->rows += heap->count;
-	}
-	group->cutoff = heap->full ? cutoff_at(pruner, heap_worst(heap)->word) : PG_UINT64_MAX;
-}
-
-/* The commonest bound needs no heap, which halves the memory and the cache misses. */
-static void
-offer_single(Pruner *pruner, GroupEntry *group, const Batch *batch, int index, uint64 word,
-			 Size size)
-{
-	const RowKeys *keys = pruner->keys;
-
-	if (group->held == NULL)
-		pruner->rows++;
-	else if (word >= group->cutoff)
-	{
-		HeapItem held = {UNORDERED, group->held};
-
-		if (keys->count > keys->ngroup)
-			held.word = row_key_word(&keys->keys[keys->ngroup], held.row);
-		if (compare_with_held(keys, batch, index, word, &held) >= 0)
-			return;
-	}
-	group->held = store_row(pruner, group->held, batch, index, size);
-	group->cutoff = cutoff_at(pruner, word);
-}
-
-/* The table starts small, since each of many rescans may bring only a few rows. */
-static void
-make_room(Pruner *pruner, int count)
-{
-	uint32 needed;
-
-	if (pruner->table == NULL)
-	{
-		pruner->table = groups_create(pruner->context, count, NULL);
-		pruner->arrivals = MemoryContextAlloc(pruner->context, 0);
-		pruner->arrivals_capacity = 0;
-	}
-	else if (pruner->table->members >= BATCH_ROWS && pruner->table->size < pruner->expected_size)
-		groups_grow(pruner->table, pruner->expected_size);
-
-	needed = pruner->table->members + count;
-	if (needed > pruner->arrivals_capacity)
-	{
-		pruner->arrivals_capacity = Max(needed, pruner->table->grow_threshold + BATCH_ROWS);
-		pruner->arrivals = repalloc(pruner->arrivals, pruner->arrivals_capacity * sizeof(uint64));
-	}
-}
-
-void
-pruner_absorb(Pruner *pruner, Reader *reader, Batch *batch, Selection *refused)
-{
-	const RowKeys *keys = pruner->keys;
+	GroupTable *table = &pruner->table;
 	uint64 group_words[BATCH_ROWS];
 	uint64 order_words[BATCH_ROWS];
-	Size sizes[BATCH_ROWS];
 	Selection candidates;
+	bool words_suffice;
 
-	make_room(pruner, batch->count);
-	row_keys_group_words(keys, batch, group_words);
-	if (keys->count > keys->ngroup)
-		row_key_words(&keys->keys[keys->ngroup], batch, order_words);
-	else
-		for (int i = 0; i < batch->count; i++)
-			order_words[i] = UNORDERED;
-	find_candidates(pruner, batch, group_words, order_words, &candidates);
-
-	refused->count = 0;
+	pruner->round_rows += batch->count;
+	group_table_reserve(table, batch->count);
+	key_list_group_words(table->keys, batch, group_words);
+	best_rule_words(&pruner->rule, batch, order_words);
+	words_suffice = group_table_words_suffice(table, group_words, batch->count);
+	(pruner->spec.weighs ? count_losers : find_candidates)(pruner, batch, group_words, order_words,
+														   words_suffice, &candidates);
 	if (candidates.count == 0)
 		return;
-	reader_keep(reader, &candidates);
-	row_measure(pruner->layout, batch, sizes);
+
+	reader_keep(pruner->reader, &candidates);
 	for (int i = 0; i < candidates.count; i++)
 	{
-		bool found;
-		GroupEntry *group = groups_insert(pruner->table, group_words[i], &found);
+		GroupEntry *entry =
+			group_table_find(table, group_words[i], words_suffice, batch->columns, i);
 
 		CHECK_FOR_INTERRUPTS();
-		if (!found)
+		if (entry->best.row == NULL)
+			group_table_occupy(table, entry, group_words[i]);
+		best_rows_offer(&pruner->rule, &entry->best, batch->columns, i, order_words[i]);
+		if (pruner->spec.weighs)
+			((BoundedHeap *) entry->best.others)->seen++;
+	}
+}
+
+static Size
+memory_used(const Pruner *pruner)
+{
+	return group_table_bytes(&pruner->table) +
+		   MemoryContextMemAllocated(pruner->rule.context, false);
+}
+
+static bool
+round_is_over(const Pruner *pruner)
+{
+	int64 held = pruner->rule.rows;
+
+	if (pruner->table.count > MAX_GROUPS || memory_used(pruner) > pruner->spec.memory)
+		return true;
+	return held > TRIAL_ROWS &&
+		   (double) held > 2 * pruner->spec.expected_groups * (double) pruner->rule.ranking.bound &&
+		   pruner->round_rows - held < pruner->round_rows / PROMISING_DROP_RATIO;
+}
+
+static void
+end_round(Pruner *pruner)
+{
+	int64 dropped = pruner->round_rows - pruner->rule.rows;
+
+	pruner->usage->groups += pruner->table.count;
+	pruner->usage->dropped += dropped;
+	usage_note_memory(pruner->usage, memory_used(pruner));
+	if (dropped < pruner->round_rows / WORTHWHILE_DROP_RATIO)
+	{
+		pruner->bypass_rows = pruner->round_rows * pruner->bypass_factor;
+		pruner->bypass_factor = Min(pruner->bypass_factor * 2, MAX_BYPASS_FACTOR);
+	}
+	pruner->next_group = pruner->next_row = 0;
+	pruner->phase = PHASE_DRAINING;
+}
+
+/* A group's first row also stands for those that were dropped. */
+static const Batch *
+drain(Pruner *pruner)
+{
+	Batch *batch = &pruner->drained;
+	int count = 0;
+
+	while (count < BATCH_ROWS && pruner_is_draining(pruner))
+	{
+		const BestRows *best = &group_table_nth(&pruner->table, pruner->next_group)->best;
+		uint32 held = best_rows_count(&pruner->rule, best);
+
+		row_load(pruner->rule.layout, best_rows_nth(&pruner->rule, best, pruner->next_row),
+				 batch->columns, count);
+		if (pruner->spec.weighs)
+			batch->columns[pruner->ncolumns].values[count] = Int64GetDatum(
+				1 + (pruner->next_row == 0 ? ((BoundedHeap *) best->others)->seen - held : 0));
+		count++;
+		if (++pruner->next_row == held)
 		{
-			group->held = NULL;
-			pruner->arrivals[pruner->table->members - 1] = group->word;
+			pruner->next_row = 0;
+			pruner->next_group++;
 		}
-		if (found && !is_member(pruner, batch, i, group))
-			refused->rows[refused->count++] = i; /* another group has its word */
-		else if (pruner->single)
-			offer_single(pruner, group, batch, i, order_words[i], sizes[i]);
-		else
-			offer_to_heap(pruner, group, batch, i, order_words[i], sizes[i]);
 	}
+	batch->count = count;
+	return batch;
 }
 
-PrunerSize
-pruner_size(const Pruner *pruner)
+bool
+pruner_is_draining(const Pruner *pruner)
 {
-	const groups_hash *table = pruner->table;
-	PrunerSize size = {0, pruner->rows, MemoryContextMemAllocated(pruner->context, false), 0};
+	return pruner->phase == PHASE_DRAINING && pruner->next_group < pruner->table.count;
+}
 
-	if (table != NULL)
+static const Batch *
+pass_on(Pruner *pruner, const Batch *batch)
+{
+	reader_keep(pruner->reader, NULL);
+	pruner->bypass_rows -= batch->count;
+	memcpy(pruner->passed.columns, batch->columns, pruner->ncolumns * sizeof(Column));
+	pruner->passed.count = batch->count;
+	return &pruner->passed;
+}
+
+/* A count needs the header of a heap, which a bound of 1 does without. */
+static void
+learn_bound(Pruner *pruner)
+{
+	int64 bound = pruner->spec.bound(pruner->spec.bound_arg);
+
+	begin_round(pruner, pruner->spec.weighs ? Max(bound, 2) : bound);
+	pruner->bypass_rows = bound == UNBOUNDED ? PG_INT64_MAX : 0;
+}
+
+const Batch *
+pruner_next(Pruner *pruner)
+{
+	while (!pruner_is_draining(pruner))
 	{
-		size.groups = table->members;
-		if (table->members + BATCH_ROWS > table->grow_threshold)
-			size.growth = 2 * table->size * (sizeof(GroupEntry) + sizeof(uint64));
-	}
-	return size;
-}
+		const Batch *batch = reader_next(pruner->reader, BATCH_ROWS);
+		MemoryContext caller;
 
-static inline uint32
-count_held(const Pruner *pruner, const GroupEntry *group)
-{
-	return pruner->single ? 1 : ((const Heap *) group->held)->count;
-}
-
-void
-pruner_reset(Pruner *pruner, int64 bound)
-{
-	pruner->rule.bound = bound;
-	pruner->expected_size = pruner->planned_size;
-	pruner->single = pruner->rule.ranking == RANKING_ROW_NUMBER && bound == 1;
-	MemoryContextReset(pruner->context);
-	pruner->table = NULL;
-	pruner->free = pruner->free_end = NULL;
-	pruner->rows = 0;
-	pruner->position = 0;
-	pruner->draining = NULL;
-}
-
-/* Groups leave in the order they came, so that input in key order stays quick to sort. */
-const Row *
-pruner_drain(Pruner *pruner)
-{
-	groups_hash *table = pruner->table;
-
-	if (pruner->draining == NULL || pruner->item == count_held(pruner, pruner->draining))
-	{
-		if (table == NULL || pruner->position == table->members)
+		if (pruner->phase == PHASE_DRAINING)
+			begin_round(pruner, pruner->rule.ranking.bound);
+		if (batch == NULL)
 		{
-			uint32 size = table != NULL ? (uint32) table->size : 0;
-
-			/* Growing by steps in every round would fragment the process's heap. */
-			pruner_reset(pruner, pruner->rule.bound);
-			pruner->expected_size = Max(pruner->expected_size, size);
-			return NULL;
+			if (pruner->phase == PHASE_STARTING || pruner->round_rows == 0)
+				return NULL;
+			end_round(pruner);
+			continue;
 		}
-		if (pruner->position + PREFETCH_DISTANCE < table->members)
-			prefetch_group(table, pruner->arrivals[pruner->position + PREFETCH_DISTANCE]);
-		pruner->draining = groups_lookup(table, pruner->arrivals[pruner->position++]);
-		pruner->item = 0;
+		if (pruner->phase == PHASE_STARTING)
+			learn_bound(pruner);
+		if (pruner->bypass_rows > 0)
+			return pass_on(pruner, batch);
+
+		caller = MemoryContextSwitchTo(pruner->scratch);
+		absorb(pruner, batch);
+		MemoryContextSwitchTo(caller);
+		if (!pruner->scratch->isReset)
+			MemoryContextReset(pruner->scratch);
+		if (round_is_over(pruner))
+			end_round(pruner);
 	}
-	if (pruner->single)
-	{
-		pruner->item++;
-		return pruner->draining->held;
-	}
-	return ((const Heap *) pruner->draining->held)->items[pruner->item++].row;
+	CHECK_FOR_INTERRUPTS();
+	return drain(pruner);
 }

@@ -1,47 +1,47 @@
 /*
  * pruner.h
- *		A hash table of bounded heaps: holds the best rows of each group so far.
- *
- * Groups are told apart by binary image.  That may split a group whose values
- * are equal without being identical, which is harmless: the best N of each part
- * include the best N of the whole.
+ *		Drops the rows that cannot be among the best N of their group.
  */
 #ifndef TOPN_PRUNER_H
 #define TOPN_PRUNER_H
 
-#include "groups/heap.h"
 #include "scan/reader.h"
-#include "values/row_keys.h"
+#include "values/key_list.h"
+#include "values/usage.h"
+#include "window/ranking.h"
+
+#define UNBOUNDED PG_INT64_MAX
+
+typedef struct PrunerSpec
+{
+	KeyListSpec keys;
+	Ranking ranking;
+
+	/* Gives N, or UNBOUNDED.  It is called only once there is a row. */
+	int64 (*bound)(void *arg);
+	void *bound_arg;
+
+	/* Must each row get one more column, with the number of input rows that it stands for? */
+	bool weighs;
+
+	double expected_groups;
+	Size memory;
+} PrunerSpec;
 
 typedef struct Pruner Pruner;
 
-typedef struct PrunerSize
-{
-	int64 groups;
-	int64 rows;
-	Size memory;
-	Size growth; /* what the table may take on top of that for the next batch */
-} PrunerSize;
+/* Those of ncolumns columns that a pruner's reader should load late. */
+extern Bitmapset *pruner_late_columns(const KeyListSpec *keys, Ranking ranking, int ncolumns);
 
-/* The group keys must come from key_init_image(). */
-extern Pruner *pruner_create(const RowLayout *layout, const RowKeys *keys, Ranking ranking,
-							 double expected_groups, Size memory);
+extern Pruner *pruner_create(const PrunerSpec *spec, Reader *reader, Usage *usage);
 
-/* Empties the pruner and gives it a bound, as it needs before its first rows. */
-extern void pruner_reset(Pruner *pruner, int64 bound);
+/* To be called before the first rows, and after each rescan. */
+extern void pruner_start(Pruner *pruner);
 
-/* The columns that a batch must have. */
-extern Bitmapset *pruner_early_columns(const RowKeys *keys);
+/* Gives the rows that it keeps, in no order, and then NULL. */
+extern const Batch *pruner_next(Pruner *pruner);
 
-/*
- * Keeps or drops the rows of the reader's batch.  Any that it can do neither
- * with are listed in refused, and must be passed on.
- */
-extern void pruner_absorb(Pruner *pruner, Reader *reader, Batch *batch, Selection *refused);
-
-extern PrunerSize pruner_size(const Pruner *pruner);
-
-/* Gives each row held, then NULL, at which point the pruner is empty again. */
-extern const Row *pruner_drain(Pruner *pruner);
+/* Will the next batch come without reading more input? */
+extern bool pruner_is_draining(const Pruner *pruner);
 
 #endif /* TOPN_PRUNER_H */

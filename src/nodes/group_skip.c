@@ -2,373 +2,556 @@
  * group_skip.c
  *		GroupSkip reads the best N of each group from a B-tree, and jumps to the next.
  *
- * The input is an index scan whose leading columns are the group keys, and
- * whose direction gives the order keys best first.  Like GroupLimit we may emit
- * a superset.  The rows come in the order of the scan.  Where the index fits the
- * job exactly they need no sort, and we can number them too.
+ * The index starts with the group columns, and goes on with the order.  With an index on (g, x),
+ * "SELECT g, min(x), max(x) ... GROUP BY g" reads the entries that are marked:
  *
- * To leave a group we restart the scan on a narrower range.  With group keys
- * (a, b) and NULLs last, the entries after the group (1, 2) lie in the ranges
+ *		(a, 1) (a, 4) (a, 6) (a, 9) (b, 2) (b, 3) (b, 8)
+ *		  *                    *      *             *
  *
- *		a = 1 AND b > 2,  a = 1 AND b IS NULL,  a > 1,  a IS NULL
+ * skip_walk.c finds each group.  We then read each of its ends that is wanted, where possible by
+ * going on with the walk's own cursor, and otherwise with a descent of a second one.  Like
+ * GroupLimit we may emit a superset, so rows come group by group but in no order within a group.
  *
- * which we scan in turn.  A range's level is the column that it moves on.  If
- * the index has the NULLs of the first order key at the wrong end, that column
- * is one more level, with two values: NULL, and all the rest.  Each of these
- * halves of a group then gets its own N rows.
- *
- * A condition on an order key, as in "the latest as of", positions a B-tree
- * scan only when the group is known.  In that case we first peek into a range
- * for its first group, and then scan that group alone.
+ * The planner cannot know how many groups there are, or how many rows a filter will reject.  So the
+ * node counts its work.  When that has grown too large, it takes its way out: it reads its second
+ * input, a plain scan, and keeps the groups that it has not finished.  Until a group is finished
+ * its rows are held back, so that they can be forgotten.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 
-#include "nodes/calls.h"
-#include "scan/index_control.h"
+#include "nodes/node.h"
+#include "nodes/skip_walk.h"
+#include "scan/position.h"
+#include "values/fallible.h"
 
-/* Reading this many unwanted rows costs about as much as a descent. */
-#define MAX_STEPS 6
+/* The node gives up only after this part of the cost of a scan, */
+#define MIN_TRIAL_SHARE 0.08
 
-/* After stepping failed, we try it again after a number of groups that doubles up to this. */
-#define MAX_STEP_PAUSE 256
+/* and this many times what the planner expected for the groups so far. */
+#define ESTIMATE_TOLERANCE 2
 
-/* Copies of the values of the keys. */
-typedef struct KeyValues
+/* A batch ends after the group in which it reaches this size, or within one at twice the size. */
+#define USUAL_ROWS (BATCH_ROWS / 2)
+
+/* Past this many tied rows in the wrong order, a descent for the first of them is cheaper. */
+#define MAX_REVERSED_TIES 8
+
+typedef enum Phase
 {
-	MemoryContext context;
-	Datum *values;
-	bool *isnull;
-} KeyValues;
+	PHASE_BETWEEN_GROUPS,
+	PHASE_IN_GROUP,
+	PHASE_SCANNING,
+	PHASE_DONE
+} Phase;
+
+/* How far one end of the current group has been read. */
+typedef struct EndProgress
+{
+	const SkipEnd *end;
+	bool uses_walk;			 /* or the second cursor */
+	const IndexEntry *taken; /* an entry that has been read but not looked at */
+	ColumnTest other_half;	 /* the NULLs or the values that are still to read, or COLUMN_EQUAL */
+	Size first_row;			 /* among the rows held */
+	Ranks ranks;
+
+	/* The latest rows that count, which tie with each other */
+	IndexEntry tie;
+	Size tie_first_row;
+	int64 tie_rows;
+	uint64 tie_last_position;
+	bool is_in_table_order; /* are tied entries being read in the order of their positions? */
+} EndProgress;
 
 typedef struct GroupSkip
 {
-	JobNode node;
-	IndexControl *control;
-	Calls *calls;
-	int nlevels;
-	bool peeks;
-	bool done;
+	GroupNode node;
+	SteeredScan *scan;
+	ExprState *filters[MAX_SKIP_ENDS];
+	int table; /* its number in positions */
+	MemoryContext scratch;
+	Phase phase;
 
-	/* The range being scanned.  Its level is -1 for a whole pass. */
-	int level;
-	Condition condition;
-	KeyValues sought; /* what its scan keys point to */
+	GroupWalk walk;
+	IndexCursor *cursor;
+	EndProgress progress;
+	bool knows_group; /* is walk.group set?  Without a walk, the first entry sets it. */
 
-	/* The current group */
-	bool in_group;
-	KeyValues current; /* of the latest row, where that matters */
-	Ranks ranks;
-	bool must_leave;
+	ColumnStore rows;
+	Size group_first_row;
+	bool group_is_emitted; /* have some of its rows left already? */
+	int wanted_rows;
+	Batch batch;
 
-	/* Stepping to the next group instead of seeking it */
-	int steps_left;
-	int groups_until_stepping;
-	int step_pause;
+	/* The way out */
+	SkipWork work;
+	int64 groups;
+	IndexEntry finished;
+	bool has_finished;
+	Pruner *pruner;
+	Arranger *arranger;
+	Batch unfinished;
 } GroupSkip;
 
 static void
-init_key_values(KeyValues *values, int count)
+group_skip_begin(GroupNode *node)
 {
-	values->context =
-		AllocSetContextCreate(CurrentMemoryContext, "GroupSkip keys", ALLOCSET_SMALL_SIZES);
-	values->values = palloc(count * sizeof(Datum));
-	values->isnull = palloc(count * sizeof(bool));
+	GroupSkip *self = (GroupSkip *) node;
+	const NodeSpec *spec = &node->spec;
+	List *columns = node_input_columns(node);
+
+	node_hold(node, columns);
+	for (int e = 0; e < spec->skip.nends; e++)
+		if (spec->skip.ends[e].filter != NULL)
+		{
+			self->filters[e] = ExecInitQual(list_make1(spec->skip.ends[e].filter), NULL);
+			node->base.may_raise |= can_fail((Node *) spec->skip.ends[e].filter);
+		}
+	if (list_length(node->base.css.custom_ps) > 1)
+	{
+		KeyListSpec keys = node_keys(node, columns);
+
+		node->reader = node_create_reader(
+			node, lsecond(node->base.css.custom_ps), columns,
+			spec->skip.prunes ? pruner_late_columns(&keys, spec->ranking, node->nheld) : NULL);
+	}
 }
 
-/* The source is indexed by input column, or else by key. */
 static void
-copy_key_values(const GroupSkip *state, KeyValues *to, int count, const Datum *values,
-				const bool *isnull, bool by_column)
+prepare(GroupSkip *self)
 {
-	MemoryContext caller = MemoryContextSwitchTo(to->context);
+	GroupNode *node = &self->node;
+	const SkipSpec *spec = &node->spec.skip;
+	int ncolumns = spec->ngroup;
 
-	MemoryContextReset(to->context);
-	for (int k = 0; k < count; k++)
-	{
-		const RowKey *key = &state->node.keys.keys[k];
-		int from = by_column ? key->column : k;
-
-		to->isnull[k] = isnull[from];
-		to->values[k] = values[from];
-		if (!isnull[from] && key->field.kind == FIELD_OFFSET)
-			to->values[k] = datumCopy(values[from], false, key->field.typlen);
-	}
-	MemoryContextSwitchTo(caller);
+	for (int e = 0; e < spec->nends; e++)
+		ncolumns = Max(ncolumns, spec->ngroup + spec->ends[e].norder);
+	self->scan = steered_scan_create(node->input);
+	group_walk_init(&self->walk, self->scan, spec->ngroup, ncolumns, spec->direction, &self->work);
+	self->cursor = index_cursor_create(self->scan, ncolumns);
+	if (node->spec.tables != NIL)
+		self->table = table_number(position_finder_create(node->spec.tables),
+								   ((ScanState *) node->input)->ss_currentRelation);
+	self->scratch = AllocSetContextCreate(CurrentMemoryContext, "GroupSkip", ALLOCSET_SMALL_SIZES);
+	store_init(&self->rows, node_input_shape(node));
 }
 
-static bool
-is_null_level(const GroupSkip *state, int level)
+static void
+group_skip_start(GroupNode *node, bool is_first)
 {
-	return level == state->node.keys.ngroup;
+	GroupSkip *self = (GroupSkip *) node;
+
+	if (is_first)
+		prepare(self);
+	group_walk_start(&self->walk);
+	self->phase = PHASE_BETWEEN_GROUPS;
+	self->work = (SkipWork){0};
+	self->groups = self->wanted_rows = 0;
+	self->has_finished = false;
 }
 
-/* Makes the scan keys of the range: the current group's values, then the level's condition. */
-static int
-make_keys(GroupSkip *state, ScanKeyData *keys)
+static void
+seek_in_group(GroupSkip *self, IndexRange range, ScanDirection direction)
 {
-	const KeyValues *sought = &state->sought;
-	int count = state->level + 1;
+	index_cursor_seek(self->cursor, range, INDEX_MAX_KEYS, direction);
+	self->work.descents++;
+	self->progress.uses_walk = false;
+	self->progress.taken = NULL;
+}
 
-	copy_key_values(state, &state->sought, count, state->current.values, state->current.isnull,
-					false);
-	for (int i = 0; i < count; i++)
-	{
-		Condition condition = i < state->level ? CONDITION_EQUAL : state->condition;
+/* Seeks the entries of the group whose first order column passes a test, or with EQUAL all. */
+static void
+seek_half(GroupSkip *self, ColumnTest test)
+{
+	const int ngroup = self->node.spec.skip.ngroup;
 
-		if (condition == CONDITION_EQUAL && (sought->isnull[i] || is_null_level(state, i)))
-			condition = sought->isnull[i] ? CONDITION_NULL : CONDITION_NOT_NULL;
-		keys[i] = index_control_key(state->control, i, condition, sought->values[i]);
-	}
-	return count;
+	seek_in_group(self, (IndexRange){&self->walk.group, ngroup - (test == COLUMN_EQUAL), test},
+				  self->progress.end->direction);
 }
 
 /*
- * Moves on to the next range that can have entries.  From CONDITION_EQUAL, that
- * is the first range after the current value of the level.
+ * If the index has the NULLs at the wrong end, they and the values are read apart.  The walk's own
+ * cursor can serve if it is on the first entry that is wanted.
  */
-static bool
-choose_next_range(GroupSkip *state)
+static void
+begin_end(GroupSkip *self, const SkipEnd *end, bool may_use_walk)
 {
-	for (; state->level >= 0; state->level--, state->condition = CONDITION_EQUAL)
-	{
-		int level = state->level;
-		bool nulls_first = index_control_nulls_first(state->control, level);
-		bool at_value = state->condition == CONDITION_EQUAL && !state->current.isnull[level];
-		bool at_null = state->condition == CONDITION_EQUAL && state->current.isnull[level];
+	const SkipSpec *spec = &self->node.spec.skip;
+	EndProgress *progress = &self->progress;
+	const IndexEntry *first = self->walk.first;
+	bool has_halves =
+		end->norder > 0 &&
+		steered_scan_nulls_first(self->scan, spec->ngroup, end->direction) != end->nulls_first;
 
-		if (index_control_is_pinned(state->control, level))
-			continue;
-		if (at_value && !is_null_level(state, level))
-			state->condition = CONDITION_BEYOND;
-		else if (!nulls_first && (at_value || state->condition == CONDITION_BEYOND))
-			state->condition = CONDITION_NULL;
-		else if (nulls_first && at_null)
-			state->condition = CONDITION_NOT_NULL;
-		else
-			continue;
-		return true;
+	progress->end = end;
+	progress->first_row = self->rows.count;
+	progress->ranks = (Ranks){0};
+	progress->tie_rows = 0;
+	progress->other_half = COLUMN_EQUAL;
+	progress->is_in_table_order = end->by_position && ScanDirectionIsForward(end->direction) &&
+								  spec->ngroup + end->norder == steered_scan_columns(self->scan);
+	progress->uses_walk = may_use_walk && self->walk.cursor != NULL &&
+						  end->direction == spec->direction &&
+						  !(has_halves && (end->nulls_first || first->values[spec->ngroup].isnull));
+	progress->taken = first;
+	if (progress->uses_walk)
+		return;
+	if (has_halves)
+		progress->other_half = end->nulls_first ? COLUMN_NOT_NULL : COLUMN_NULL;
+	seek_half(self, !has_halves ? COLUMN_EQUAL : end->nulls_first ? COLUMN_NULL : COLUMN_NOT_NULL);
+}
+
+/* Gives the next entry of the end that meets the index conditions, or NULL. */
+static const IndexEntry *
+next_entry(GroupSkip *self)
+{
+	EndProgress *progress = &self->progress;
+	const IndexEntry *entry;
+
+	while (progress->uses_walk)
+	{
+		entry = progress->taken != NULL ? progress->taken : group_walk_next_entry(&self->walk);
+		progress->taken = NULL;
+		if (entry == NULL || steered_scan_accepts(self->scan, entry, self->node.spec.skip.ngroup))
+			return entry;
+
+		/* The walk ignores the conditions on later columns.  A descent can use them. */
+		if (!self->group_is_emitted)
+		{
+			self->rows.count = progress->first_row;
+			begin_end(self, progress->end, false);
+		}
 	}
-	return index_control_next_pass(state->control);
+	self->work.entries++;
+	entry = index_cursor_next(self->cursor);
+	if (entry == NULL && progress->other_half != COLUMN_EQUAL)
+	{
+		seek_half(self, progress->other_half);
+		progress->other_half = COLUMN_EQUAL;
+		entry = index_cursor_next(self->cursor);
+	}
+	if (entry != NULL && !self->knows_group)
+	{
+		steered_scan_save(self->scan, &self->walk.group, entry, self->node.spec.skip.ngroup);
+		self->knows_group = true;
+	}
+	return entry;
+}
+
+/* Fetches an entry's row and holds it.  Returns false if there is none that counts for the end. */
+static bool
+take_row(GroupSkip *self, uint64 position)
+{
+	GroupNode *node = &self->node;
+	ExprState *filter = self->filters[self->progress.end - node->spec.skip.ends];
+	bool visited_table;
+	TupleTableSlot *slot = index_cursor_fetch(
+		self->progress.uses_walk ? self->walk.cursor : self->cursor, &visited_table);
+	bool counts = slot != NULL;
+
+	self->work.fetches += visited_table;
+	if (counts && filter != NULL)
+	{
+		ExprContext *econtext = node->input->ps_ExprContext;
+
+		econtext->ecxt_scantuple = slot;
+		counts = ExecQual(filter, econtext);
+	}
+
+	/* Any row serves to show that the group exists. */
+	if (counts ||
+		(slot != NULL && self->rows.count == self->group_first_row && !self->group_is_emitted))
+		node_store_row(node, &self->rows, slot, position);
+	else
+		node->stats.usage.dropped += slot != NULL;
+	return counts;
+}
+
+/* Has the end as many rows as the bound asks for, so that only ties can join them? */
+static bool
+end_is_full(GroupSkip *self)
+{
+	const Ranks *ranks = &self->progress.ranks;
+
+	return ranks->of[RANKING_ROW_NUMBER] > 0 &&
+		   ranks->of[self->node.spec.ranking == RANKING_DENSE_RANK ? RANKING_DENSE_RANK
+																   : RANKING_ROW_NUMBER] >=
+			   node_bound(self);
+}
+
+/* Forgets the tied rows, and reads them again forward, which is the order of their positions. */
+static void
+reread_ties(GroupSkip *self)
+{
+	EndProgress *progress = &self->progress;
+	const int ncolumns = steered_scan_columns(self->scan);
+
+	self->rows.count = progress->tie_first_row;
+	progress->ranks.of[RANKING_ROW_NUMBER] -= progress->tie_rows;
+	progress->is_in_table_order = true;
+	progress->other_half = COLUMN_EQUAL;
+	seek_in_group(self, (IndexRange){&progress->tie, ncolumns - 1, COLUMN_EQUAL},
+				  ForwardScanDirection);
 }
 
 static void
-set_range_to_current_group(GroupSkip *state)
+count_row(GroupSkip *self, const IndexEntry *entry, bool is_tied, uint64 position)
 {
-	state->level = state->nlevels - 1;
-	state->condition = CONDITION_EQUAL;
+	EndProgress *progress = &self->progress;
+
+	if (!is_tied && progress->end->keeps_ties)
+	{
+		steered_scan_save(self->scan, &progress->tie, entry,
+						  self->node.spec.skip.ngroup + progress->end->norder);
+		progress->tie_first_row = self->rows.count - 1;
+		progress->tie_rows = 0;
+		progress->tie_last_position = position;
+	}
+
+	/* If the ties compete for a single place, only the first of them so far matters. */
+	if (progress->ranks.of[RANKING_ROW_NUMBER] - progress->tie_rows + 1 == node_bound(self))
+		progress->tie_last_position = Min(progress->tie_last_position, position);
+	else
+		progress->tie_last_position = Max(progress->tie_last_position, position);
+	progress->tie_rows++;
+	ranks_advance(&progress->ranks, is_tied);
 }
 
-/* Narrows the range to its first group.  Returns false if it has none. */
+/* Looks at one entry.  Returns false if the end has been read. */
 static bool
-narrow_to_first_group(GroupSkip *state)
+read_entry(GroupSkip *self)
 {
-	ScanKeyData keys[INDEX_MAX_KEYS];
-	Datum values[INDEX_MAX_KEYS];
-	bool isnull[INDEX_MAX_KEYS];
-	int count = make_keys(state, keys);
+	const int ngroup = self->node.spec.skip.ngroup;
+	EndProgress *progress = &self->progress;
+	const SkipEnd *end = progress->end;
+	const IndexEntry *entry = next_entry(self);
+	uint64 position;
+	bool is_tied;
 
-	if (!index_control_peek(state->control, keys, count, state->node.keys.ngroup, values, isnull))
+	if (entry == NULL)
 		return false;
-	copy_key_values(state, &state->current, state->nlevels, values, isnull, false);
-	set_range_to_current_group(state);
-	return true;
-}
-
-/* Restarts the input on the next range. */
-static void
-scan_next_range(GroupSkip *state)
-{
-	ScanKeyData keys[INDEX_MAX_KEYS];
-
-	state->in_group = state->must_leave = false;
-	do
+	position = tid_position(self->table, &entry->tid);
+	is_tied = end->keeps_ties && progress->tie_rows > 0 &&
+			  steered_scan_equal(self->scan, entry, &progress->tie, ngroup, ngroup + end->norder);
+	if (end_is_full(self))
 	{
-		CHECK_FOR_INTERRUPTS();
-		state->done = !choose_next_range(state);
-	} while (!state->done && state->peeks && !narrow_to_first_group(state));
-	if (!state->done)
-		index_control_seek(state->control, keys, make_keys(state, keys));
-}
-
-/* Without group keys, or with conditions that fix them all, the scan positions itself. */
-static bool
-needs_peeking(const GroupSkip *state)
-{
-	int ngroup = state->node.keys.ngroup;
-
-	for (int level = 0; level < ngroup; level++)
-		if (!index_control_is_pinned(state->control, level))
-			return index_control_has_keys_from(state->control, ngroup);
-	return false;
-}
-
-static void
-start(GroupSkip *state)
-{
-	JobNode *node = &state->node;
-
-	if (node_start(node))
-	{
-		node_prepare(node, reader_all_columns(outerPlanState(node)), KEYS_COMPARE);
-		state->nlevels = node->keys.ngroup + node->job.nulls_misplaced;
-		state->control = index_control_create(outerPlanState(node), state->nlevels);
-		state->calls = calls_create(node);
-		state->peeks = needs_peeking(state);
-		init_key_values(&state->current, node->keys.count);
-		init_key_values(&state->sought, state->nlevels);
-	}
-	state->level = -1;
-	state->groups_until_stepping = 0;
-	state->step_pause = 1;
-	scan_next_range(state);
-}
-
-/* Does the row have the current values of the keys from first up to end? */
-static bool
-has_current_values(GroupSkip *state, const TupleTableSlot *slot, int first, int end)
-{
-	for (int k = first; k < end; k++)
-	{
-		RowKey *key = &state->node.keys.keys[k];
-
-		if (key_compare(&key->key, slot->tts_values[key->column], slot->tts_isnull[key->column],
-						state->current.values[k], state->current.isnull[k]) != 0)
+		if (!is_tied)
 			return false;
+		if (end->by_position && position > progress->tie_last_position)
+			return true;
+		if (end->by_position && progress->tie_rows > MAX_REVERSED_TIES && !self->group_is_emitted &&
+			ngroup + end->norder == steered_scan_columns(self->scan))
+		{
+			reread_ties(self);
+			return true;
+		}
 	}
-	return true;
+	if (take_row(self, position))
+		count_row(self, entry, is_tied, position);
+	return !end_is_full(self) || (end->keeps_ties && !progress->is_in_table_order);
+}
+
+/* A consumer that may stop early is better served by the index, however slow the whole would be. */
+static bool
+should_give_up(const GroupSkip *self)
+{
+	const NodeSpec *spec = &self->node.spec;
+	const SkipSpec *skip = &spec->skip;
+	Cost spent = (double) self->work.descents * skip->descent_cost +
+				 (double) self->work.fetches * skip->fetch_cost +
+				 (double) self->work.entries * skip->entry_cost;
+
+	return spent > skip->scan_cost * (spec->demand == DEMAND_SOME ? 1 : MIN_TRIAL_SHARE) +
+					   Min(ESTIMATE_TOLERANCE * skip->expected_cost *
+							   Min((double) self->groups / spec->groups, 1),
+						   skip->scan_cost) &&
+		   !self->group_is_emitted;
 }
 
 static bool
-continues_group(GroupSkip *state, const TupleTableSlot *slot)
+is_unfinished(GroupSkip *self, const Batch *batch, int row)
 {
-	const RowKeys *keys = &state->node.keys;
+	const NodeSpec *spec = &self->node.spec;
+	int order = 0;
 
-	return state->in_group && has_current_values(state, slot, 0, keys->ngroup) &&
-		   (!state->node.job.nulls_misplaced || slot->tts_isnull[keys->keys[keys->ngroup].column] ==
-													state->current.isnull[keys->ngroup]);
-}
-
-static void
-begin_group(GroupSkip *state)
-{
-	/* We reached this group by stepping, so groups are small here. */
-	if (state->in_group)
+	for (int k = 0; k < spec->ngroup && order == 0; k++)
 	{
-		state->groups_until_stepping = 0;
-		state->step_pause = 1;
+		int column = spec->skip.key_columns[k];
+
+		order = steered_scan_compare(
+			self->scan, column,
+			column_get(batch->columns[((PlanKey *) list_nth(spec->keys, k))->spec.column], row),
+			self->finished.values[column]);
 	}
-	state->steps_left = 0;
-	if (!state->peeks && state->groups_until_stepping-- == 0)
-	{
-		state->steps_left = MAX_STEPS;
-		state->groups_until_stepping = state->step_pause - 1;
-		state->step_pause = Min(state->step_pause * 2, MAX_STEP_PAUSE);
-	}
-	state->in_group = true;
-	state->ranks = (Ranks){0};
-	state->node.stats.groups++;
+	return ScanDirectionIsForward(spec->skip.direction) ? order > 0 : order < 0;
 }
 
-/* Numbers a row of the input, and says whether it is within the bound. */
-static bool
-admit(GroupSkip *state, const TupleTableSlot *slot)
+static const Batch *
+next_unfinished(void *source)
 {
-	JobNode *node = &state->node;
-	const RowKeys *keys = &node->keys;
-	bool has_ties = node->job.ranking != RANKING_ROW_NUMBER;
-	bool sees_ties = has_ties || node->job.calls != NIL;
-	bool first = !continues_group(state, slot);
-	bool tied = !first && sees_ties && has_current_values(state, slot, keys->ngroup, keys->count);
-	int64 room;
+	GroupSkip *self = source;
+	Selection wanted = {0};
+	const Batch *batch = NULL;
 
-	if (first)
-		begin_group(state);
-	if (first || (sees_ties && !tied))
-		copy_key_values(state, &state->current, keys->count, slot->tts_values, slot->tts_isnull,
-						true);
-	ranks_advance(&state->ranks, tied);
-
-	room = node_bound(node) - state->ranks.of[node->job.ranking];
-	if (room < 0 || (room == 0 && !has_ties))
-		state->must_leave = state->steps_left-- == 0;
-	return room >= 0;
-}
-
-static TupleTableSlot *
-group_skip_exec(CustomScanState *css)
-{
-	GroupSkip *state = (GroupSkip *) css;
-	JobNode *node = &state->node;
-
-	if (unlikely(!node->started))
-		start(state);
-	for (;;)
+	while (wanted.count == 0)
 	{
-		TupleTableSlot *slot = node_next_slot(node);
-		TupleTableSlot *input;
 		MemoryContext caller;
-		bool admitted;
 
-		if (state->must_leave)
+		batch = self->pruner != NULL ? pruner_next(self->pruner)
+									 : reader_next(self->node.reader, BATCH_ROWS);
+		if (batch == NULL || !self->has_finished)
+			return batch;
+		MemoryContextReset(self->scratch);
+		caller = MemoryContextSwitchTo(self->scratch);
+		for (int i = 0; i < batch->count; i++)
 		{
-			set_range_to_current_group(state);
-			scan_next_range(state);
+			wanted.rows[wanted.count] = i;
+			wanted.count += is_unfinished(self, batch, i);
 		}
-		if (state->done)
-			return NULL;
-		input = ExecProcNode(outerPlanState(node));
-		if (TupIsNull(input))
-		{
-			scan_next_range(state);
-			continue;
-		}
-
-		node_take_row(node, input);
-		caller = MemoryContextSwitchTo(css->ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
-		admitted = admit(state, slot);
 		MemoryContextSwitchTo(caller);
-		if (!admitted)
-			node->stats.dropped++;
-		else if (calls_compute(state->calls, &state->ranks, 0))
-			return node_project(node);
-		else
-			state->must_leave = true;
 	}
-}
-
-/* The input is rescanned when the first pass starts. */
-static void
-group_skip_rescan(CustomScanState *css)
-{
-	GroupSkip *state = (GroupSkip *) css;
-
-	state->node.started = false;
-	if (state->control != NULL)
-		index_control_release(state->control);
+	for (int c = 0; c < self->node.nheld; c++)
+		column_select(self->unfinished.columns[c], batch->columns[c], &wanted);
+	self->unfinished.count = wanted.count;
+	return &self->unfinished;
 }
 
 static void
-group_skip_end(CustomScanState *css)
+prepare_way_out(GroupSkip *self)
 {
-	group_skip_rescan(css);
-	node_end(css);
+	GroupNode *node = &self->node;
+	const NodeSpec *spec = &node->spec;
+	List *columns = node_input_columns(node);
+	ArrangerSpec sorting = {.method = ARRANGE_SORTED,
+							.keys = node_keys(node, columns),
+							.groups_in_order = true,
+							.memory = half_of(get_hash_memory_limit())};
+
+	self->unfinished.columns = columns_create(node->nheld, CurrentMemoryContext);
+	if (spec->skip.prunes)
+		self->pruner = node_create_pruner(node, columns);
+	sorting.keys.count = sorting.keys.npeer = spec->ngroup;
+	if (spec->skip.keeps_order && spec->ngroup > 0)
+		self->arranger = arranger_create(&sorting, reader_shape(node->reader),
+										 (BatchFeed){next_unfinished, self}, &node->stats.usage);
 }
 
-static const CustomExecMethods exec_methods = {
-	.CustomName = "GroupSkip",
-	.BeginCustomScan = calls_begin_node,
-	.ExecCustomScan = group_skip_exec,
-	.EndCustomScan = group_skip_end,
-	.ReScanCustomScan = group_skip_rescan,
-	.ExplainCustomScan = node_explain,
-};
-
-static Node *
-group_skip_create(CustomScan *plan)
+static void
+take_way_out(GroupSkip *self)
 {
-	return node_create(plan, sizeof(GroupSkip), &exec_methods);
+	GroupNode *node = &self->node;
+	MemoryContext caller = MemoryContextSwitchTo(node_estate(node)->es_query_cxt);
+
+	if (self->unfinished.columns == NULL)
+		prepare_way_out(self);
+	ExecReScan(lsecond(node->base.css.custom_ps));
+	if (self->pruner != NULL)
+		pruner_start(self->pruner);
+	else
+		reader_start(node->reader);
+	if (self->arranger != NULL)
+		arranger_start(self->arranger, READ_AHEAD_FREELY, NULL, NULL);
+	self->rows.count = self->group_first_row;
+	self->phase = PHASE_SCANNING;
+	MemoryContextSwitchTo(caller);
 }
 
-const CustomScanMethods group_skip_methods = {"GroupSkip", group_skip_create};
+static void
+begin_group(GroupSkip *self)
+{
+	if (!group_walk_next_group(&self->walk))
+	{
+		self->phase = PHASE_DONE;
+		return;
+	}
+	self->phase = PHASE_IN_GROUP;
+	self->knows_group = self->walk.cursor != NULL;
+	self->group_first_row = self->rows.count;
+	self->group_is_emitted = false;
+	begin_end(self, &self->node.spec.skip.ends[0], true);
+}
+
+static void
+finish_end(GroupSkip *self)
+{
+	const SkipSpec *spec = &self->node.spec.skip;
+
+	if (self->progress.end + 1 < spec->ends + spec->nends)
+	{
+		begin_end(self, self->progress.end + 1, false);
+		return;
+	}
+	if (self->knows_group && self->node.reader != NULL)
+	{
+		steered_scan_save(self->scan, &self->finished, &self->walk.group, spec->ngroup);
+		self->has_finished = true;
+	}
+	self->groups++;
+	self->node.stats.usage.groups += self->knows_group;
+	self->phase = PHASE_BETWEEN_GROUPS;
+}
+
+/* Under a LIMIT, a filter that can fail must not see the rows after one that may be the last. */
+static bool
+batch_is_ready(const GroupSkip *self)
+{
+	const ColumnStore *rows = &self->rows;
+	const GroupNode *node = &self->node;
+
+	if (self->phase != PHASE_BETWEEN_GROUPS && self->phase != PHASE_IN_GROUP)
+		return true;
+	if (rows->count == 0)
+		return false;
+	if (self->phase == PHASE_BETWEEN_GROUPS)
+		return (int) rows->count >= self->wanted_rows || arena_used(&rows->arena) >= BATCH_BYTES;
+	return rows->count == BATCH_ROWS || arena_used(&rows->arena) >= 4 * BATCH_BYTES ||
+		   (node->read_ahead == READ_AHEAD_NEVER && node->spec.demand == DEMAND_SOME &&
+			self->progress.tie_rows == 1 &&
+			self->progress.ranks.of[RANKING_ROW_NUMBER] < node->bound);
+}
+
+static const Batch *
+group_skip_next(GroupNode *node)
+{
+	GroupSkip *self = (GroupSkip *) node;
+	MemoryContext caller = MemoryContextSwitchTo(self->scratch);
+
+	self->group_is_emitted |= self->rows.count > self->group_first_row;
+	self->group_first_row = self->progress.first_row = self->progress.tie_first_row = 0;
+	store_clear(&self->rows);
+	self->wanted_rows = next_step_size(node->read_ahead, self->wanted_rows, USUAL_ROWS);
+	while (!batch_is_ready(self))
+	{
+		if (self->phase == PHASE_BETWEEN_GROUPS)
+			begin_group(self);
+		else if (node->reader != NULL && should_give_up(self))
+			take_way_out(self);
+		else if (!read_entry(self))
+			finish_end(self);
+		if (!self->scratch->isReset)
+			MemoryContextReset(self->scratch);
+	}
+	MemoryContextSwitchTo(caller);
+
+	self->batch = (Batch){(int) self->rows.count, self->rows.columns};
+	if (self->batch.count > 0 || self->phase == PHASE_DONE)
+		return self->batch.count > 0 ? &self->batch : NULL;
+	return self->arranger != NULL ? arranger_next(self->arranger) : next_unfinished(self);
+}
+
+static void
+group_skip_stop(GroupNode *node)
+{
+	if (((GroupSkip *) node)->arranger != NULL)
+		arranger_stop(((GroupSkip *) node)->arranger);
+}
+
+static void
+group_skip_end(GroupNode *node)
+{
+	steered_scan_stop(((GroupSkip *) node)->scan);
+}
+
+const NodeRoutines group_skip_routines = {sizeof(GroupSkip), group_skip_begin, group_skip_start,
+										  group_skip_next,	 group_skip_stop,  group_skip_end};

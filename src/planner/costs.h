@@ -5,31 +5,28 @@
 #ifndef TOPN_COSTS_H
 #define TOPN_COSTS_H
 
-#include "planner/task.h"
+#include "planner/node_path.h"
+#include "planner/stage.h"
 
 /* What a GroupSkip is expected to do. */
 typedef struct SkipEstimate
 {
 	double groups;
 	double descents;
-	double entries; /* in the range of the index conditions */
-	double read;	/* of those */
+	double entries; /* that it looks at */
+	double fetches; /* of those */
 	double rows;	/* emitted */
 } SkipEstimate;
 
-/* Also decides whether the job refetches its rows. */
-extern void cost_group_limit(Path *path, const Task *task, Job *job, const Path *input);
-extern void cost_group_sort(Path *path, const Task *task, const Job *job, const Path *input);
-extern void cost_group_skip(Path *path, PlannerInfo *root, const IndexPath *input,
-							const SkipEstimate *estimate);
+/* Also decides whether the node fetches its rows again, if it may. */
+extern void cost_group_limit(NodePath *path, const UpperStage *stage, bool may_refetch);
+extern void cost_group_sort(NodePath *path, const UpperStage *stage);
+extern void cost_group_agg(NodePath *path, const UpperStage *stage, double groups);
 
-/* Adds the work of a job's calls to a GroupSkip. */
-extern void cost_numbering(Path *path, const Job *job);
+/* Also sets the prices by which the node counts its work. */
+extern void cost_group_skip(NodePath *path, const SkipEstimate *estimate);
 
-/* Can the first of some keys only be sorted by comparisons? */
-extern bool needs_comparisons(List *keys, const PathTarget *target, bool hashed);
-
-/* Into how many shares the planner takes a partial path's rows to be divided. */
-extern double parallel_divisor(const Path *path);
+/* What GroupSkip's prices make of reading all the entries in an index scan's range. */
+extern Cost cost_of_not_skipping(const NodePath *skip);
 
 #endif /* TOPN_COSTS_H */

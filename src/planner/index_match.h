@@ -1,30 +1,35 @@
 /*
  * index_match.h
- *		Decides whether, and how, a B-tree index can serve a job.
+ *		Decides whether, and how, a B-tree index can serve GroupSkip.
  */
 #ifndef TOPN_INDEX_MATCH_H
 #define TOPN_INDEX_MATCH_H
 
-#include "planner/task.h"
+#include "planner/stage.h"
 
-/* How a job maps onto an index. */
-typedef struct Match
+/* How a stage's pruning maps onto an index. */
+typedef struct IndexMatch
 {
-	IndexOptInfo *index;
-	PathTarget *target; /* the input's columns, and then any others that the job needs */
-	Job job;
-	ScanDirection direction;
-	bool exact; /* does the node emit no more than the task's bound admits? */
-} Match;
+	const IndexOptInfo *index;
+	SkipSpec spec;
+	List *ends; /* the GroupEnds, in the order of spec.ends */
 
-/* The keys, less those that a table's conditions leave a single value. */
-extern List *unpinned_keys(List *keys, const PathTarget *target, const RelOptInfo *rel);
+	/* Set by match_index_clauses() */
+	List *clauses;
+	List *keys;				/* the group columns as PlanKeys, but for those that need none */
+	List *free_columns;		/* the expressions of those that the clauses do not fix */
+	List *group_conditions; /* the RestrictInfos on those */
+	double passes;			/* the length of a list of values, or 1 */
+	bool has_order_conditions;
+} IndexMatch;
 
-/* Given the index, the target and the job, rewrites the last two for GroupSkip and sets the rest.
+/* Sets the first three members.  Returns false if the index has not the columns. */
+extern bool match_index(IndexMatch *match, const UpperStage *stage, const IndexOptInfo *index);
+
+/*
+ * Picks the index conditions that GroupSkip can combine with its own; the rest become filters.
+ * Returns false if the index cannot be used after all.
  */
-extern bool match_index(Match *match, List *group_keys, List *order_keys);
-
-/* Picks the index conditions that GroupSkip can combine with its own.  The rest become filters. */
-extern List *usable_index_clauses(const Match *match, List *clauses);
+extern bool match_index_clauses(IndexMatch *match, const UpperStage *stage, const List *clauses);
 
 #endif /* TOPN_INDEX_MATCH_H */

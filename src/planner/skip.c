@@ -1,255 +1,302 @@
 /*
  * skip.c
- *		Builds the index scans under GroupSkip, and estimates what they read.
+ *		Builds the paths of GroupSkip, and estimates what they read.
+ *
+ *		GroupSkip
+ *		  Index Scan		steered by the node
+ *		  Seq Scan			its way out: the table's cheapest path, run if skipping does not pay
  *
  * GroupSkip may emit a superset, so each partition of a table is pruned by itself.
  */
 #include "postgres.h"
 
-#include "catalog/pg_am.h"
-#include "miscadmin.h"
-#include "optimizer/appendinfo.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
-#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "utils/selfuncs.h"
 
-#include "query/effects.h"
+#include "planner/costs.h"
+#include "planner/estimates.h"
 #include "planner/index_match.h"
-#include "planner/paths.h"
+#include "planner/index_scans.h"
+#include "planner/limit.h"
 #include "planner/skip.h"
+#include "planner/tables.h"
+#include "query/keys.h"
 
-/* Without statistics we assume groups this small, since a mistake the other way is costly. */
-#define GUESSED_GROUP_SIZE 10
+/* At up to this part of the cost of a scan, skipping is chosen without any bet. */
+#define CLEAR_WIN 0.5
 
-/*
- * Has the planner match the table's conditions to one index.  The paths that it
- * made earlier may have lost to a sequential scan, and are gone.  Returns NULL
- * if there are no index conditions and the scan cannot be index-only.
- */
-static IndexPath *
-plan_stock_scan(PlannerInfo *root, const IndexOptInfo *index)
-{
-	RelOptInfo rel = *index->rel;
-	IndexOptInfo *plain = makeNode(IndexOptInfo);
+/* With a way out, we bet on the fewest groups possible if losing costs only this part of a scan. */
+#define AFFORDABLE_BET 0.1
 
-	*plain = *index;
-	plain->amhasgetbitmap = false;
-	plain->sortopfamily = NULL;
-	rel.indexlist = list_make1(plain);
-	rel.pathlist = rel.partial_pathlist = rel.joininfo = NIL;
-	rel.has_eclass_joins = rel.consider_parallel = false;
-	create_index_paths(root, &rel);
-	return rel.pathlist != NIL ? linitial_node(IndexPath, rel.pathlist) : NULL;
-}
+/* Stepping through a group of up to this many entries takes the place of a descent. */
+#define STEPPED_ENTRIES 48
 
-/* Counts the groups that the scan meets, whether or not any of their rows qualify. */
+/* A filter whose value is not known yet may make the node cost this part of a scan. */
+#define UNKNOWN_FILTER_SHARE 0.95
+
+/* Counts the values of some index columns, whether or not any of their rows qualify. */
 static double
-count_groups(PlannerInfo *root, List *exprs, const IndexPath *scan, List *conditions)
+count_values(PlannerInfo *root, RelOptInfo *rel, List *exprs)
 {
-	RelOptInfo *rel = scan->path.parent;
 	double qualifying_rows = rel->rows;
-	double tuples = clamp_row_est(rel->tuples);
-	EstimationInfo info;
-	double groups;
+	double values;
 
-	rel->rows = tuples;
-	groups = estimate_num_groups(root, exprs, tuples, NULL, &info);
+	rel->rows = clamp_row_est(rel->tuples);
+	values = estimate_num_groups(root, exprs, rel->rows, NULL, NULL);
 	rel->rows = qualifying_rows;
-	if (info.flags & SELFLAG_USED_DEFAULT)
-		groups = Max(groups, tuples / GUESSED_GROUP_SIZE);
-	return clamp_row_est(
-		groups * clauselist_selectivity(root, conditions, (int) rel->relid, JOIN_INNER, NULL));
+	return values;
 }
 
-/* The share of the groups that pass the filters on group columns.  The others are read whole. */
-static Selectivity
-group_filter_selectivity(PlannerInfo *root, List *exprs, const IndexPath *scan)
+/* If hopeful, the free columns are taken to be so closely related that one decides the others. */
+static double
+count_groups(PlannerInfo *root, const IndexMatch *match, bool hopeful)
 {
-	Index relid = scan->path.parent->relid;
-	Bitmapset *group_columns = NULL;
+	RelOptInfo *rel = match->index->rel;
+	double values = 1;
+	ListCell *cell;
+
+	if (!hopeful)
+		values = count_values(root, rel, match->free_columns);
+	else
+		foreach(cell, match->free_columns)
+		{
+			double of_column = count_values(root, rel, list_make1(lfirst(cell)));
+
+			values = Max(values, of_column);
+		}
+	return match->passes *
+		   clamp_row_est(values * clauselist_selectivity(root, match->group_conditions,
+														 (int) rel->relid, JOIN_INNER, NULL));
+}
+
+/* The conditions that the scan tests on the rows that it has fetched. */
+static List *
+scan_filters(const IndexPath *scan)
+{
 	List *filters = NIL;
 	ListCell *cell;
 
-	pull_varattnos((Node *) exprs, relid, &group_columns);
 	foreach(cell, scan->indexinfo->indrestrictinfo)
-	{
-		RestrictInfo *condition = lfirst(cell);
-		Bitmapset *columns = NULL;
-
-		pull_varattnos((Node *) condition->clause, relid, &columns);
-		if (bms_overlap(columns, group_columns) &&
-			!is_redundant_with_indexclauses(condition, scan->indexclauses))
-			filters = lappend(filters, condition);
-	}
-	return clauselist_selectivity(root, filters, (int) relid, JOIN_INNER, NULL);
+		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant &&
+			!is_redundant_with_indexclauses(lfirst(cell), scan->indexclauses))
+			filters = lappend(filters, lfirst(cell));
+	return filters;
 }
 
 static SkipEstimate
-estimate_skipping(const Task *task, const Match *match, const IndexPath *scan)
+estimate_skipping(const UpperStage *stage, const IndexMatch *match, const IndexPath *scan,
+				  double groups)
 {
-	const Job *job = &match->job;
-	RelOptInfo *rel = scan->path.parent;
-	double kept = estimate_kept_per_group(task, job, match->target);
-	List *exprs = key_exprs(job->group_keys, match->target);
-	List *group_conditions = NIL;
-	SkipEstimate estimate;
-	Selectivity passing_groups;
-	bool peeks = false;
-	ListCell *cell;
+	PlannerInfo *root = stage->root;
+	const SkipSpec *spec = &match->spec;
+	const RelOptInfo *rel = scan->path.parent;
+	const double entries = clamp_row_est(scan->indexselectivity * rel->tuples);
+	const Selectivity passing =
+		clauselist_selectivity(root, scan_filters(scan), (int) rel->relid, JOIN_INNER, NULL);
+	SkipEstimate estimate = {match->has_order_conditions ? groups : Min(groups, entries)};
+	const double group_entries = Max(entries / estimate.groups, 1);
 
-	foreach(cell, scan->indexclauses)
+	if (match->free_columns != NIL && group_entries <= STEPPED_ENTRIES &&
+		!match->has_order_conditions)
+		estimate.entries = entries;
+	else if (match->free_columns != NIL)
+		estimate.descents = estimate.groups;
+	for (int e = 0; e < spec->nends; e++)
 	{
-		IndexClause *clause = lfirst(cell);
+		const SkipEnd *end = &spec->ends[e];
+		GroupEnd matched = {
+			key_range(((GroupEnd *) list_nth(match->ends, e))->order_keys, 0, end->norder)};
+		bool is_settled =
+			end->by_position && spec->ngroup + end->norder == match->index->nkeycolumns;
+		double kept =
+			estimate_kept_per_group(stage, &matched, end->keeps_ties && !end->by_position);
+		double share =
+			passing * (end->filter != NULL ? clause_selectivity(root, (Node *) end->filter,
+																(int) rel->relid, JOIN_INNER, NULL)
+										   : 1);
+		double fetches = Min(kept / Max(share, 1 / group_entries), group_entries);
+		double ties =
+			end->by_position && !is_settled ? estimate_kept_per_group(stage, &matched, true) : 0;
 
-		if (clause->indexcol < list_length(exprs))
-			group_conditions = lappend(group_conditions, clause->rinfo);
-		else
-			peeks = true;
+		if (e > 0 || match->free_columns == NIL || end->direction != spec->direction)
+			estimate.descents += estimate.groups;
+		estimate.entries += estimate.groups * Min(Max(fetches, ties), group_entries);
+		estimate.fetches += estimate.groups * fetches;
+		estimate.rows += estimate.groups * Min(kept, Max(group_entries * passing, 1));
 	}
-	passing_groups = group_filter_selectivity(task->root, exprs, scan);
-
-	estimate.entries = clamp_row_est(scan->indexselectivity * rel->tuples);
-	estimate.groups = count_groups(task->root, exprs, scan, group_conditions);
-	estimate.descents = estimate.groups * (1 + peeks);
-	estimate.rows = Min(estimate.groups * kept, rel->rows);
-	estimate.read =
-		estimate.entries * Min(1, estimate.rows / clamp_row_est(rel->rows) + 1 - passing_groups);
+	estimate.rows = Min(estimate.rows, rel->rows * spec->nends);
 	return estimate;
 }
 
-static Path *
-skip_over_index(const Task *task, Match *match, PathTarget *target)
+static bool
+has_statement_parameter(Node *node, void *context)
 {
-	IndexPath *stock = plan_stock_scan(task->root, match->index);
-	IndexPath *scan = create_index_path(
-		task->root, match->index, stock ? usable_index_clauses(match, stock->indexclauses) : NIL,
-		NIL, NIL, NIL, match->direction, stock && stock->path.pathtype == T_IndexOnlyScan, NULL, 1,
-		false);
-	SkipEstimate estimate = estimate_skipping(task, match, scan);
-	Path *path;
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXTERN;
+	return expression_tree_walker(node, has_statement_parameter, context);
+}
 
-	scan->path.pathtarget = match->target;
-	path = create_group_skip_path(task->root, &match->job, scan, target, &estimate);
-	path->pathkeys = build_index_pathkeys(task->root, match->index, match->direction);
+/*
+ * The table's cheapest path, with the index scan's columns.  There is no way out where none can be
+ * needed, and none for a part of the table that another relation picks, which is as much as a stock
+ * nested loop would read.
+ */
+static Path *
+plan_way_out(const UpperStage *stage, const IndexMatch *match, const IndexPath *scan)
+{
+	PathTarget *target = scan->path.pathtarget;
+	Path *path = stage->input_rel->cheapest_total_path;
+	bool can_stray = match->free_columns != NIL || scan_filters(scan) != NIL;
+
+	for (int e = 0; e < match->spec.nends; e++)
+		can_stray |= match->spec.ends[e].filter != NULL;
+	if (!can_stray || scan->path.param_info != NULL || stage->lookup_conditions != NIL)
+		return NULL;
+	path = target == pruning_target(stage) || equal(target->exprs, pruning_target(stage)->exprs)
+			   ? with_positions(stage->root, path, stage->positions)
+			   : NULL;
+	if (path == NULL || path_is_disabled(path))
+		path = create_seqscan_path(stage->root, stage->input_rel, NULL, 0);
+	return with_columns(stage, path, target);
+}
+
+static List *
+group_pathkeys(PlannerInfo *root, const IndexMatch *match)
+{
+	IndexOptInfo groups = *match->index;
+
+	groups.nkeycolumns = match->spec.ngroup;
+	return build_index_pathkeys(root, &groups, match->spec.direction);
+}
+
+/* The plan cache adopts a generic plan that merely looks cheap, so it must look its worst. */
+static void
+cost_with_bets(NodePath *path, const UpperStage *stage, const IndexMatch *match,
+			   const IndexPath *scan)
+{
+	const SkipSpec *spec = &path->spec.skip;
+	Path *result = &path->custom.path;
+	bool has_way_out = list_length(path->custom.custom_paths) > 1;
+	SkipEstimate estimate =
+		estimate_skipping(stage, match, scan, count_groups(stage->root, match, false));
+
+	cost_group_skip(path, &estimate);
+	if (has_way_out && list_length(match->free_columns) > 1 &&
+		spec->expected_cost > CLEAR_WIN * spec->scan_cost)
+	{
+		SkipEstimate hope =
+			estimate_skipping(stage, match, scan, count_groups(stage->root, match, true));
+
+		cost_group_skip(path, &hope);
+		if (spec->expected_cost <= AFFORDABLE_BET * spec->scan_cost)
+			estimate = hope;
+		cost_group_skip(path, &estimate);
+	}
+	path->spec.groups = estimate.groups;
+	if (has_way_out &&
+		has_statement_parameter((Node *) extract_actual_clauses(scan_filters(scan), false), NULL))
+		result->total_cost = Max(result->total_cost, UNKNOWN_FILTER_SHARE * spec->scan_cost);
+}
+
+/* stock is the server's own scan of the index, or NULL.  Returns NULL if the index cannot serve. */
+static NodePath *
+create_group_skip_path(const UpperStage *stage, IndexMatch match, IndexOptInfo *index,
+					   const IndexPath *stock)
+{
+	PathTarget *output = pruning_target(stage);
+	NodeSpec spec = {NODE_GROUP_SKIP};
+	IndexPath *scan;
+	Path *way_out;
+	NodePath *path;
+
+	if (!match_index_clauses(&match, stage, stock != NULL ? stock->indexclauses : NIL))
+		return NULL;
+	scan = create_index_path(stage->root, index, match.clauses, NIL, NIL, NIL, match.spec.direction,
+							 stock != NULL && stock->path.pathtype == T_IndexOnlyScan,
+							 stock != NULL ? PATH_REQ_OUTER(&stock->path) : NULL, 1, false);
+	scan->path.pathtarget = target_with(output, key_exprs(match.keys));
+	way_out = plan_way_out(stage, &match, scan);
+
+	describe_pruning(&spec, stage, match.keys);
+	spec.skip = match.spec;
+	spec.skip.prunes = pruning_has_one_plain_end(&stage->pruning);
+
+	/* Without pruning, the way out would have to sort the whole table. */
+	spec.skip.keeps_order = spec.skip.prunes || stage->consumer.wanted > 0 || way_out == NULL;
+	path = create_node_path(stage->root, stage->input_rel, &spec,
+							way_out != NULL ? list_make2(scan, way_out) : list_make1(scan),
+							target_with(stage->target, list_make1(stage->positions.expr)));
+	path->custom.path.parallel_safe &= stage->lookup_conditions == NIL;
+	if (spec.skip.keeps_order)
+		path->custom.path.pathkeys = group_pathkeys(stage->root, &match);
+	cost_with_bets(path, stage, &match, scan);
 	return path;
 }
 
-static bool
-has_volatile_condition(PlannerInfo *root, const RelOptInfo *rel)
+static List *
+skip_over_indexes(const UpperStage *stage, bool for_joins)
 {
-	return is_volatile(root, (Node *) extract_actual_clauses(rel->baserestrictinfo, false));
+	List *paths = NIL;
+	ListCell *cell;
+
+	foreach(cell, usable_indexes(stage))
+	{
+		IndexOptInfo *index = lfirst(cell);
+		IndexMatch match;
+		List *scans;
+		ListCell *scan;
+
+		if (!match_index(&match, stage, index))
+			continue;
+		scans = stock_index_scans(stage, &index, for_joins);
+		foreach(scan, scans != NIL || for_joins ? scans : list_make1(NULL))
+			paths = lappend(paths, create_group_skip_path(stage, match, index, lfirst(scan)));
+	}
+	while (list_member_ptr(paths, NULL))
+		paths = list_delete_ptr(paths, NULL);
+	return paths;
 }
 
 static Path *
-skip_over_table(Task *task, RelOptInfo *rel, PathTarget *target)
+skip_over_table(UpperStage *stage)
 {
-	List *group_keys = unpinned_keys(task->job.group_keys, target, rel);
-	List *order_keys =
-		unpinned_keys(list_difference(task->job.order_keys, task->job.group_keys), target, rel);
 	Path *best = NULL;
 	ListCell *cell;
 
-	/* All rows of a group tie, so there is nothing to skip. */
-	if (order_keys == NIL && task->job.ranking != RANKING_ROW_NUMBER)
-		return NULL;
-	foreach(cell, rel->indexlist)
-	{
-		IndexOptInfo *index = lfirst(cell);
-		Match match = {index, target, task->job, ForwardScanDirection, false};
-		Path *path;
-
-		if (index->relam != BTREE_AM_OID || (index->indpred != NIL && !index->predOK) ||
-			!match_index(&match, group_keys, order_keys))
-			continue;
-		path = skip_over_index(task, &match, target);
-		if (best != NULL && best->total_cost <= path->total_cost)
-			continue;
-		best = path;
-		if (rel == task->input_rel)
-			task->exact_input = match.exact ? path : NULL;
-	}
+	foreach(cell, skip_over_indexes(stage, false))
+		if (best == NULL || ((Path *) lfirst(cell))->total_cost < best->total_cost)
+			best = lfirst(cell);
+	stage->skip_beats_index_scan =
+		best != NULL && best->total_cost < cost_of_not_skipping(as_node_path(best));
 	return best;
 }
 
-static Path *skip_over_rel(Task *task, RelOptInfo *rel, PathTarget *target);
-
-/* A child without a fitting index, or too small to gain, is read whole. */
-static Path *
-skip_over_children(Task *task, RelOptInfo *rel, PathTarget *target)
+List *
+group_skip_paths(UpperStage *stage, bool for_joins)
 {
-	PlannerInfo *root = task->root;
-	List *subpaths = NIL;
-	bool skips = false;
-	Path *append;
-	ListCell *cell;
+	const char *obstacle;
+	List *paths = NIL;
+	Path *path;
 
-	foreach(cell, root->append_rel_list)
-	{
-		AppendRelInfo *link = lfirst(cell);
-		RelOptInfo *child = root->simple_rel_array[link->child_relid];
-		PathTarget *child_target;
-		Path *whole;
-		Path *path;
-
-		if (link->parent_relid != rel->relid || child == NULL || IS_DUMMY_REL(child))
-			continue;
-		child_target = copy_pathtarget(target);
-		child_target->exprs =
-			(List *) adjust_appendrel_attrs(root, (Node *) target->exprs, 1, &link);
-		whole = child->cheapest_total_path;
-		path = skip_over_rel(task, child, child_target);
-		if (path != NULL &&
-			(topn_settings.mode == MODE_FORCE || path->total_cost < whole->total_cost))
-			skips = true;
-		else
-			path = (Path *) create_projection_path(root, child, whole, child_target);
-		subpaths = lappend(subpaths, path);
-	}
-	if (!skips)
-		return NULL;
-	append = (Path *) create_append_path(root, rel, subpaths, NIL, NIL, NULL, 0, false, -1);
-	append->pathtarget = target;
-	return append;
-}
-
-static Path *
-skip_over_rel(Task *task, RelOptInfo *rel, PathTarget *target)
-{
-	RangeTblEntry *rte = planner_rt_fetch(rel->relid, task->root);
-
-	check_stack_depth();
-	if (!bms_is_empty(rel->lateral_relids) || has_volatile_condition(task->root, rel))
-		return NULL;
-	if (rte->inh)
-		return skip_over_children(task, rel, target);
-	return rte->tablesample == NULL ? skip_over_table(task, rel, target) : NULL;
-}
-
-Path *
-create_skipping_path(Task *task)
-{
-	Path *path = NULL;
-
-	if (task->input_rel->reloptkind != RELOPT_BASEREL)
-		report_decision("no GroupSkip: the input is not a single table");
-	else if (!enable_indexscan && topn_settings.mode != MODE_FORCE)
-		report_decision("no GroupSkip: enable_indexscan is off");
-	else if (is_volatile(task->root, (Node *) task->target->exprs) ||
-			 has_volatile_condition(task->root, task->input_rel))
-		report_decision("no GroupSkip: a volatile expression must see every row");
-	else if (task->root->parse->hasTargetSRFs)
-		report_decision("no GroupSkip: the query calls a set-returning function");
-	else
-	{
-		path = skip_over_rel(task, task->input_rel, task->target);
-		if (path == NULL)
-			report_decision("no GroupSkip: no B-tree index starts with the group keys and "
-							"continues with the order");
-	}
-	return path;
+	if (!topn_settings.group_skip || stage->pruning.weight != NULL ||
+		(stage->positions.expr != NULL && stage->positions.tables == NIL))
+		return NIL;
+	obstacle = obstacle_to_index_scans(stage);
+	path = obstacle == NULL ? plan_each_table(stage, skip_over_table) : NULL;
+	if (obstacle == NULL && for_joins &&
+		!planner_rt_fetch(stage->input_rel->relid, stage->root)->inh)
+		paths = skip_over_indexes(stage, true);
+	if (path == NULL && stage->lookup_conditions == NIL)
+		report_decision("no GroupSkip: %s",
+						obstacle != NULL
+							? obstacle
+							: "no B-tree index that may be scanned starts with the group "
+							  "keys and continues with the order");
+	return path != NULL ? lappend(paths, path) : paths;
 }

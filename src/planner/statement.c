@@ -27,9 +27,9 @@
 #include "optimizer/planner.h"
 
 #include "compat.h"
-#include "planner/planner.h"
 #include "planner/statement.h"
 #include "query/spelling.h"
+#include "settings.h"
 
 /* A cheaper plan has run in little more time than a second planning would take. */
 #define MIN_COST_TO_REWRITE 200

@@ -15,33 +15,37 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_oper.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "groups/pruner.h"
+#include "nodes/spec.h"
 #include "query/bound.h"
 #include "query/effects.h"
-#include "query/recognize.h"
+#include "window/catalog.h"
 
-/* Our guess for a parameter. */
-#define DEFAULT_BOUND 5
+/* What we plan for if the bound is not known yet.  The plan above is never told this. */
+#define GUESSED_BOUND 10
 
 /* A part of a condition that has a constant value past some rank. */
-typedef struct Test
+typedef struct RankTest
 {
 	Node *node;
 	bool final_value;
 	Ranking ranking;
-	Node *limit; /* with the next two, a term */
+	Node *limit; /* that rank is limit + sum(added) - sum(subtracted); an array's greatest counts */
 	List *added;
 	List *subtracted;
-} Test;
+} RankTest;
 
-typedef struct Search
+typedef struct TestSearch
 {
 	Node *sure; /* a test that the stock plan is sure to evaluate */
 	List *tests;
-} Search;
+} TestSearch;
 
 static Node *
 make_integer(int64 value)
@@ -55,14 +59,14 @@ constant_bound(Ranking ranking, int64 value)
 {
 	if (value == UNBOUNDED)
 		return (Bound){0};
-	return (Bound){ranking, list_make1(list_make3(make_integer(value), NIL, NIL)), (double) value};
+	return (Bound){ranking, (Expr *) make_integer(value), (double) value};
 }
 
 Bound
 tighter_bound(Bound a, Bound b)
 {
-	if (a.terms == NIL || b.terms == NIL)
-		return a.terms != NIL ? a : b;
+	if (a.expr == NULL || b.expr == NULL)
+		return a.expr != NULL ? a : b;
 	if (a.estimate != b.estimate)
 		return a.estimate < b.estimate ? a : b;
 	return a.ranking <= b.ranking ? a : b;
@@ -105,7 +109,7 @@ is_number_type(Oid type)
 
 /* Reads an expression as a ranking, cast and shifted, and moves the shifts to the limit's side. */
 static bool
-read_position(Node *node, Test *test, bool may_shift)
+read_position(Node *node, RankTest *test, bool may_shift)
 {
 	List *args;
 	Oid function;
@@ -114,10 +118,12 @@ read_position(Node *node, Test *test, bool may_shift)
 		return read_position((Node *) ((RelabelType *) node)->arg, test, may_shift);
 	if (IsA(node, WindowFunc))
 	{
-		CallKind kind = call_kind((WindowFunc *) node);
+		const WindowFunction *listed = find_window_function((WindowFunc *) node);
 
-		test->ranking = (Ranking) kind;
-		return kind <= CALL_DENSE_RANK;
+		if (listed == NULL || listed->role != ROLE_RANKING)
+			return false;
+		test->ranking = listed->ranking;
+		return true;
 	}
 	if (!IsA(node, FuncExpr) && !IsA(node, OpExpr))
 		return false;
@@ -161,12 +167,12 @@ read_position(Node *node, Test *test, bool may_shift)
 
 /* Reads "position op limit". */
 static bool
-read_comparison(Oid opno, Node *position, Node *limit, Oid limit_type, Test *test)
+read_comparison(Oid opno, Node *position, Node *limit, Oid limit_type, RankTest *test)
 {
 	Oid family;
 	int strategy;
 
-	*test = (Test){.limit = limit};
+	*test = (RankTest){.limit = limit};
 	if (!OidIsValid(opno) || !is_number_type(limit_type) || !read_position(position, test, true) ||
 		!is_invariant(limit))
 		return false;
@@ -184,7 +190,7 @@ read_comparison(Oid opno, Node *position, Node *limit, Oid limit_type, Test *tes
 }
 
 static bool
-read_operator(OpExpr *expr, Test *test)
+read_operator(OpExpr *expr, RankTest *test)
 {
 	Node *left = linitial(expr->args);
 	Node *right = llast(expr->args);
@@ -196,7 +202,7 @@ read_operator(OpExpr *expr, Test *test)
 }
 
 static bool
-read_list(ScalarArrayOpExpr *expr, Test *test)
+read_list(ScalarArrayOpExpr *expr, RankTest *test)
 {
 	Node *array = lsecond(expr->args);
 	Oid element_type = get_base_element_type(exprType(array));
@@ -209,30 +215,25 @@ read_list(ScalarArrayOpExpr *expr, Test *test)
 }
 
 static bool
-read_flag(WindowFunc *call, Test *test)
+read_flag(WindowFunc *call, RankTest *test)
 {
-	CallKind kind = call_kind(call);
+	const WindowFunction *function = find_window_function(call);
+	RankRole role = function != NULL ? function->role : ROLE_NONE;
 	const Const *ranking;
 
-	*test = (Test){.ranking = RANKING_ROW_NUMBER, .limit = make_integer(1)};
-	if (kind != CALL_IS_TOP)
-		return kind == CALL_IS_FIRST;
+	*test = (RankTest){.ranking = RANKING_ROW_NUMBER, .limit = make_integer(1)};
+	if (role != ROLE_IS_TOP)
+		return role == ROLE_IS_FIRST || role == ROLE_IS_LAST;
 	test->limit = list_nth(call->args, IS_TOP_ARG_N);
 	ranking = list_nth(call->args, IS_TOP_ARG_RANKING);
 	return is_invariant(test->limit) && IsA(ranking, Const) && !ranking->constisnull &&
 		   ranking_lookup(ranking->constvalue, &test->ranking);
 }
 
-static List *
-test_term(const Test *test)
-{
-	return list_make3(test->limit, test->added, test->subtracted);
-}
-
 static bool
-find_tests(Node *node, Search *search)
+find_tests(Node *node, TestSearch *search)
 {
-	Test test;
+	RankTest test;
 
 	if (node == NULL || IsA(node, SubPlan) || IsA(node, AlternativeSubPlan))
 		return false;
@@ -243,7 +244,8 @@ find_tests(Node *node, Search *search)
 	{
 		/* We evaluate a limit at the first row.  That must not raise an error of its own. */
 		test.node = node;
-		if (IsA(node, WindowFunc) || node == search->sure || !can_fail((Node *) test_term(&test)))
+		if (IsA(node, WindowFunc) || node == search->sure ||
+			!can_fail((Node *) list_make3(test.limit, test.added, test.subtracted)))
 			search->tests =
 				lappend(search->tests, memcpy(palloc(sizeof(test)), &test, sizeof(test)));
 		return false;
@@ -251,13 +253,13 @@ find_tests(Node *node, Search *search)
 	return expression_tree_walker(node, find_tests, search);
 }
 
-static const Test *
+static const RankTest *
 test_at(const Node *node, List *tests)
 {
 	ListCell *cell;
 
 	foreach(cell, tests)
-		if (((Test *) lfirst(cell))->node == node)
+		if (((RankTest *) lfirst(cell))->node == node)
 			return lfirst(cell);
 	return NULL;
 }
@@ -282,7 +284,7 @@ can_fold(const Node *node)
 static Node *
 put_final_values(Node *node, List *tests)
 {
-	const Test *test = test_at(node, tests);
+	const RankTest *test = test_at(node, tests);
 	Param *unknown;
 
 	if (test != NULL)
@@ -298,12 +300,93 @@ put_final_values(Node *node, List *tests)
 	return (Node *) unknown;
 }
 
-static Bound
-make_bound(Ranking ranking, List *terms)
+static Node *
+cast_number(Node *number, Oid type, Oid array_type)
 {
-	if (bound_is_constant(terms))
-		return constant_bound(ranking, job_evaluate_bound(terms, NULL));
-	return (Bound){ranking, terms, DEFAULT_BOUND};
+	Oid from = exprType(number);
+
+	return coerce_to_target_type(NULL, number, from, type_is_array_domain(from) ? array_type : type,
+								 -1, COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
+}
+
+/* As numerics, numbers of all types can be added without overflow.  A real would lose digits. */
+static Node *
+as_numeric(Node *number)
+{
+	Oid type = exprType(number);
+
+	if (getBaseType(type_is_array_domain(type) ? get_base_element_type(type) : type) == FLOAT4OID)
+		number = cast_number(number, FLOAT8OID, FLOAT8ARRAYOID);
+	return cast_number(number, NUMERICOID, NUMERICARRAYOID);
+}
+
+static Node *
+apply_to_each(Node *sum, const char *operator, List * operands)
+{
+	List *name = list_make2(makeString("pg_catalog"), makeString(pstrdup(operator)));
+	ListCell *cell;
+
+	foreach(cell, operands)
+		sum =
+			(Node *) make_op(make_parsestate(NULL), name, sum, as_numeric(lfirst(cell)), NULL, -1);
+	return sum;
+}
+
+static int64
+constant_value(const Node *constant)
+{
+	return bound_value((NullableDatum){((const Const *) constant)->constvalue,
+									   ((const Const *) constant)->constisnull},
+					   exprType(constant));
+}
+
+/* The rank past which a test is final.  Returns NULL for an array that would have to be shifted. */
+static Node *
+final_rank(const RankTest *test)
+{
+	Node *limit = eval_const_expressions(NULL, as_numeric(test->limit));
+
+	if (exprType(limit) == NUMERICARRAYOID && IsA(limit, Const))
+		limit = constant_value(limit) != UNBOUNDED ? as_numeric(make_integer(constant_value(limit)))
+												   : NULL;
+	else if (exprType(limit) == NUMERICARRAYOID && (test->added != NIL || test->subtracted != NIL))
+		limit = NULL;
+	return limit != NULL
+			   ? apply_to_each(apply_to_each(limit, "+", test->added), "-", test->subtracted)
+			   : NULL;
+}
+
+/* The greatest final rank of some tests. */
+static Bound
+make_bound(Ranking ranking, List *tests)
+{
+	const RankTest *first = linitial(tests);
+	ArrayExpr *ranks;
+	Node *bound;
+	ListCell *cell;
+
+	/* The commonest case, without the catalogs. */
+	if (list_length(tests) == 1 && first->added == NIL && first->subtracted == NIL &&
+		IsA(first->limit, Const) && exprType(first->limit) == INT4OID)
+		return constant_bound(ranking, Max(constant_value(first->limit), 1));
+
+	ranks = makeNode(ArrayExpr);
+	ranks->array_typeid = NUMERICARRAYOID;
+	ranks->element_typeid = NUMERICOID;
+	ranks->location = -1;
+	foreach(cell, tests)
+	{
+		Node *rank = final_rank(lfirst(cell));
+
+		if (rank == NULL || (list_length(tests) > 1 && exprType(rank) != NUMERICOID))
+			return (Bound){0};
+		ranks->elements = lappend(ranks->elements, rank);
+	}
+	bound = eval_const_expressions(NULL, list_length(tests) > 1 ? (Node *) ranks
+																: linitial(ranks->elements));
+	if (IsA(bound, Const))
+		return constant_bound(ranking, constant_value(bound));
+	return (Bound){ranking, (Expr *) bound, GUESSED_BOUND};
 }
 
 /* The bound past which all the tests have their final values, if the condition is then false. */
@@ -312,7 +395,6 @@ try_tests(Node *condition, List *tests)
 {
 	Node *rest = put_final_values(condition, tests);
 	Ranking ranking = RANKING_ROW_NUMBER;
-	List *terms = NIL;
 	ListCell *cell;
 
 	/* Folding runs functions, on values that may never occur. */
@@ -324,38 +406,40 @@ try_tests(Node *condition, List *tests)
 		return (Bound){0};
 
 	foreach(cell, tests)
-	{
-		ranking = Max(ranking, ((Test *) lfirst(cell))->ranking);
-		terms = lappend(terms, test_term(lfirst(cell)));
-	}
-	return make_bound(ranking, terms);
+		ranking = Max(ranking, ((RankTest *) lfirst(cell))->ranking);
+	return make_bound(ranking, tests);
 }
 
 Bound
 bound_of_limits(List *limits)
 {
-	List *terms = NIL;
+	List *tests = NIL;
 	ListCell *cell;
 
 	if (!is_invariant((Node *) limits))
 		return (Bound){0};
 	foreach(cell, limits)
-		terms = lappend(terms, list_make3(lfirst(cell), NIL, NIL));
-	return terms != NIL ? make_bound(RANKING_ROW_NUMBER, terms)
+	{
+		RankTest *test = palloc0(sizeof(RankTest));
+
+		test->limit = lfirst(cell);
+		tests = lappend(tests, test);
+	}
+	return tests != NIL ? make_bound(RANKING_ROW_NUMBER, tests)
 						: constant_bound(RANKING_ROW_NUMBER, 1);
 }
 
 Bound
 bound_of_condition(Node *condition, bool evaluated_first)
 {
-	Search search = {evaluated_first ? condition : NULL, NIL};
+	TestSearch search = {evaluated_first ? condition : NULL, NIL};
 	Bound best = {0};
 	ListCell *cell;
 
 	find_tests(condition, &search);
 	foreach(cell, search.tests)
 		best = tighter_bound(best, try_tests(condition, list_make1(lfirst(cell))));
-	if (best.terms == NIL && list_length(search.tests) > 1)
+	if (best.expr == NULL && list_length(search.tests) > 1)
 		best = try_tests(condition, search.tests);
 	return best;
 }

@@ -5,12 +5,14 @@
 #ifndef TOPN_BOUND_H
 #define TOPN_BOUND_H
 
-#include "planner/planner.h"
+#include "nodes/primnodes.h"
+
+#include "window/ranking.h"
 
 typedef struct Bound
 {
 	Ranking ranking;
-	List *terms; /* as in Job; NIL if there is no bound */
+	Expr *expr; /* as in NodeSpec; NULL if there is no bound */
 	double estimate;
 } Bound;
 
@@ -18,8 +20,9 @@ extern Bound constant_bound(Ranking ranking, int64 value);
 
 /*
  * Finds a rank past which a condition on window functions cannot be true.  All
- * the functions must have the same keys.  evaluated_first says that the stock
- * plan is sure to evaluate the condition on the first row.
+ * the functions that say something about ranks must have the same keys.
+ * is_last() counts from the other end, and must not be among others.   evaluated_first says that
+ * the stock plan is sure to evaluate the condition on the first row.
  */
 extern Bound bound_of_condition(Node *condition, bool evaluated_first);
 

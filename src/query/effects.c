@@ -7,8 +7,10 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "utils/lsyscache.h"
+#include "parser/parsetree.h"
+#include "utils/fmgroids.h"
 
+#include "query/aggregate_calls.h"
 #include "query/effects.h"
 
 bool
@@ -27,59 +29,6 @@ is_volatile(PlannerInfo *root, Node *node)
 	return false;
 }
 
-/* A leakproof function promises not to raise an error that depends on its arguments. */
-static bool
-is_not_leakproof(Oid function, void *context)
-{
-	return !get_func_leakproof(function);
-}
-
-static bool
-can_fail_walker(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	switch (nodeTag(node))
-	{
-		case T_Param:
-			/* It may be the result of an InitPlan, which runs when first needed. */
-			return ((Param *) node)->paramkind != PARAM_EXTERN;
-		case T_ArrayExpr:
-			if (((ArrayExpr *) node)->multidims)
-				return true;
-			break;
-		case T_DistinctExpr:
-		case T_FuncExpr:
-		case T_NullIfExpr:
-		case T_OpExpr:
-		case T_ScalarArrayOpExpr:
-			if (check_functions_in_node(node, is_not_leakproof, NULL))
-				return true;
-			break;
-		case T_ArrayCoerceExpr:
-		case T_BooleanTest:
-		case T_BoolExpr:
-		case T_CaseExpr:
-		case T_CaseTestExpr:
-		case T_CoalesceExpr:
-		case T_Const:
-		case T_List:
-		case T_NullTest:
-		case T_RelabelType:
-		case T_Var:
-			break;
-		default:
-			return true;
-	}
-	return expression_tree_walker(node, can_fail_walker, context);
-}
-
-bool
-can_fail(Node *node)
-{
-	return can_fail_walker(node, NULL);
-}
-
 static bool
 executor_param_walker(Node *node, void *context)
 {
@@ -96,9 +45,52 @@ has_executor_param(Node *node)
 	return executor_param_walker(node, NULL);
 }
 
-/* A Gather runs the InitPlans of its workers at once, even if no row will need them. */
 bool
 can_run_in_workers(PlannerInfo *root, Node *node)
 {
 	return is_parallel_safe(root, node) && !has_executor_param(node);
+}
+
+static bool
+is_harmless_output(const TargetEntry *output)
+{
+	const Aggref *call = (Aggref *) output->expr;
+
+	return IsA(call, Aggref) &&
+		   (call->aggfnoid == F_COUNT_ || OidIsValid(aggregate_sort_operator(call))) &&
+		   !can_fail((Node *) list_make2(call->args, call->aggfilter));
+}
+
+/* We know EXISTS, and one minimum, maximum or count, over a table with a plain filter. */
+static bool
+subquery_can_fail(PlannerInfo *root, const SubPlan *subplan)
+{
+	const Query *query =
+		list_nth_node(PlannerInfo, root->glob->subroots, subplan->plan_id - 1)->parse;
+	const FromExpr *from = query->jointree;
+	const RangeTblRef *item = list_length(from->fromlist) == 1 ? linitial(from->fromlist) : NULL;
+	const RangeTblEntry *table =
+		item != NULL && IsA(item, RangeTblRef) ? rt_fetch(item->rtindex, query->rtable) : NULL;
+
+	if (table == NULL || table->rtekind != RTE_RELATION || table->tablesample != NULL ||
+		query->groupClause != NIL ||
+		can_fail((Node *) list_make5(from->quals, table->securityQuals, query->havingQual,
+									 query->limitCount, query->limitOffset)))
+		return true;
+	if (subplan->subLinkType == EXISTS_SUBLINK)
+		return can_fail((Node *) query->targetList);
+	return list_length(query->targetList) != 1 || !is_harmless_output(linitial(query->targetList));
+}
+
+bool
+has_fallible_init_plan(PlannerInfo *root)
+{
+	ListCell *cell;
+
+	for (PlannerInfo *level = root; level != NULL; level = level->parent_root)
+		foreach(cell, level->init_plans)
+			if (lfirst_node(SubPlan, cell)->subLinkType != CTE_SUBLINK &&
+				subquery_can_fail(root, lfirst(cell)))
+				return true;
+	return false;
 }

@@ -10,16 +10,21 @@
 
 #include "nodes/pathnodes.h"
 
+#include "values/fallible.h"
+
 /* Like contain_volatile_functions(), but also in subqueries. */
 extern bool is_volatile(PlannerInfo *root, Node *node);
-
-/* Might evaluating this raise an error? */
-extern bool can_fail(Node *node);
 
 /* Does it use a value from an outer query or from a subquery? */
 extern bool has_executor_param(Node *node);
 
 /* Can a worker evaluate this, and no sooner than the stock plan would? */
 extern bool can_run_in_workers(PlannerInfo *root, Node *node);
+
+/*
+ * Has this query or one around it an uncorrelated subquery that might raise an error?  A Gather
+ * runs those of its workers at once, even if no row will need them.
+ */
+extern bool has_fallible_init_plan(PlannerInfo *root);
 
 #endif /* TOPN_EFFECTS_H */

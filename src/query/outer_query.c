@@ -11,7 +11,6 @@
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
 #include "query/outer_query.h"
@@ -87,33 +86,4 @@ condition_inside(PlannerInfo *root, const RelOptInfo *outer, Node *condition)
 	Substitution substitution = {root->processed_tlist, outer->relid};
 
 	return substitute(condition, &substitution);
-}
-
-bool
-outer_query_sorts_by(PlannerInfo *root, Index sortgroupref)
-{
-	const RelOptInfo *outer = outer_relation(root);
-	const Query *parse = outer != NULL ? root->parent_root->parse : NULL;
-	Node *key;
-
-	if (parse == NULL || parse->sortClause == NIL)
-		return false;
-	key = get_sortgroupclause_expr(linitial(parse->sortClause), root->parent_root->processed_tlist);
-	return IsA(key, Var) && ((Var *) key)->varno == (int) outer->relid &&
-		   ((Var *) key)->varattno ==
-			   get_sortgroupref_tle(sortgroupref, root->processed_tlist)->resno;
-}
-
-double
-outer_tuple_fraction(const PlannerInfo *root)
-{
-	for (root = root->parent_root; root != NULL; root = root->parent_root)
-	{
-		/* A plain aggregate reads all its input, whatever is above it. */
-		if (root->parse->hasAggs && root->parse->groupClause == NIL)
-			break;
-		if (root->tuple_fraction > 0)
-			return root->tuple_fraction;
-	}
-	return 0;
 }

@@ -16,8 +16,8 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-#include "planner/planner.h"
 #include "query/spelling_parts.h"
+#include "settings.h"
 
 /* A correlated subquery may become an IN that is known not to be a ranking, so IN goes first. */
 static bool (*const spellings[])(QueryBlock *) = {rewrite_join_to_max,	  rewrite_in_max,

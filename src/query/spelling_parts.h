@@ -15,6 +15,7 @@
 #ifndef TOPN_SPELLING_PARTS_H
 #define TOPN_SPELLING_PARTS_H
 
+#include "query/columns.h"
 #include "query/spelling.h"
 
 /* The varno of the rival side, in expressions that are otherwise at the level of the block. */
@@ -139,8 +140,6 @@ extern Link read_operands(Oid opno, Oid collation, Node *left, Node *right, int 
 extern Link read_link(Node *condition, int varno);
 extern bool joins_own_column(Contest *contest, Link link);
 extern bool is_filter(Node *condition);
-extern bool equal_means_identical(const Var *column);
-extern bool is_never_null(const RangeTblEntry *table, const Var *column);
 extern bool is_unique(const RangeTblEntry *table, const Var *column);
 extern bool leads_an_index(const RangeTblEntry *table, List *columns);
 extern int count_columns(const RangeTblEntry *table);

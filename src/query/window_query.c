@@ -4,18 +4,16 @@
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
-#include "utils/fmgroids.h"
 
-#include "compat.h"
 #include "query/effects.h"
+#include "query/keys.h"
 #include "query/outer_query.h"
-#include "query/recognize.h"
-#include "query/window_query.h"
+#include "query/window_calls.h"
+#include "settings.h"
 
 /* The WindowAgg paths of one stock plan, bottom first. */
 static List *
@@ -36,7 +34,7 @@ read_windows(PlannerInfo *root, RelOptInfo *rel, Path *path)
 		}
 		if (!IsA(path, WindowAggPath))
 			return NIL;
-		window = palloc(sizeof(Window));
+		window = palloc0(sizeof(Window));
 		window->stock = *(WindowAggPath *) path;
 		window->functions =
 			list_concat_unique(NIL, functions->windowFuncs[window->stock.winclause->winref]);
@@ -46,81 +44,81 @@ read_windows(PlannerInfo *root, RelOptInfo *rel, Path *path)
 	return windows;
 }
 
-/*
- * Reduces an expression to the work that is done above the input: its columns
- * become NULLs, and window functions become plain calls.
- */
-static Node *
-work_above_input(Node *node, const PathTarget *input_target)
-{
-	if (node == NULL)
-		return NULL;
-	if (!IsA(node, Var) && !IsA(node, List) && list_member(input_target->exprs, node))
-		return (Node *) makeNullConst(exprType(node), exprTypmod(node), exprCollation(node));
-	if (IsA(node, WindowFunc))
-	{
-		WindowFunc *call = (WindowFunc *) node;
-
-		node = (Node *) makeFuncExpr(call->winfnoid, call->wintype,
-									 lappend(list_copy(call->args), call->aggfilter), InvalidOid,
-									 InvalidOid, COERCE_EXPLICIT_CALL);
-	}
-	return expression_tree_mutator(node, work_above_input, (void *) input_target);
-}
-
+/* Returns false if a key cannot be used. */
 static bool
-is_computable(const WindowFunc *call, const PathTarget *input_target)
+describe_window(Window *window, PlannerInfo *root, const PathTarget *input_target)
 {
-	CallKind kind = call_kind(call);
-	Node *args = work_above_input((Node *) call->args, input_target);
+	const WindowClause *clause = window->stock.winclause;
 
-	/* lag() evaluates its value for all rows but the last, and its default for the first alone. */
-	return kind != CALL_OTHER && !contain_volatile_functions(args) && !contain_subplans(args) &&
-		   !(kind == CALL_LAG && can_fail(args));
-}
-
-/* Which rows, apart from those before it, decide a function's result for a row? */
-typedef enum Reach
-{
-	REACH_POSITION, /* none, and of those before only the keys */
-	REACH_BACK,		/* none */
-	REACH_PEERS,
-	REACH_ANY
-} Reach;
-
-static Reach
-function_reach(const WindowFunc *call, int frame)
-{
-	if (call_kind(call) <= CALL_IS_TOP)
-		return REACH_POSITION;
-	if (lag_offset(call) >= 0 || call_kind(call) == CALL_STREAK_ID)
-		return REACH_BACK;
-	if (!call->winagg && call->winfnoid != F_FIRST_VALUE && call->winfnoid != F_LAST_VALUE &&
-		call->winfnoid != F_NTH_VALUE)
-		return REACH_ANY;
-
-	/* In a RANGE frame, an interval such as '1 month -29 days' PRECEDING can lie ahead. */
-	if ((frame & FRAMEOPTION_END_CURRENT_ROW) ||
-		((frame & FRAMEOPTION_END_OFFSET_PRECEDING) && !(frame & FRAMEOPTION_RANGE)))
-		return (frame & FRAMEOPTION_ROWS) ? REACH_BACK : REACH_PEERS;
-	return REACH_ANY;
-}
-
-static Reach
-query_reach(const WindowQuery *query)
-{
-	Reach reach = REACH_POSITION;
+	/* WindowAgg checks a frame's offsets even if its functions ignore the frame. */
+	bool is_computable = clause->startOffset == NULL && clause->endOffset == NULL;
 	ListCell *cell;
 
-	foreach(cell, query->windows)
+	window->keys = append_clause_keys(root, NIL, clause->partitionClause);
+	window->ngroup = list_length(window->keys);
+	window->keys = append_clause_keys(root, window->keys, clause->orderClause);
+	if (list_member_ptr(window->keys, NULL))
+		return false;
+	foreach(cell, window->functions)
 	{
-		const Window *window = lfirst(cell);
-		ListCell *call;
+		CallSpec *call = describe_window_call(lfirst(cell), window, input_target);
 
-		foreach(call, window->functions)
-			reach = Max(reach, function_reach(lfirst(call), window->stock.winclause->frameOptions));
+		is_computable &= call != NULL;
+		window->calls = lappend(window->calls, call);
+		window->sees_ties |= call_sees_ties(lfirst(cell), window);
 	}
-	return reach;
+	window->calls = is_computable ? window->calls : NIL;
+	return true;
+}
+
+/* Was it written as "OVER ()"?  It then takes the rows just as they come. */
+static bool
+has_no_clauses(const Window *window)
+{
+	return window->stock.winclause->partitionClause == NIL &&
+		   window->stock.winclause->orderClause == NIL;
+}
+
+static WindowStep *
+make_step(const Window *window, bool leads)
+{
+	WindowStep *step = palloc0(sizeof(WindowStep));
+
+	*step = (WindowStep){window->keys, window->ngroup, .leads = leads};
+	return step;
+}
+
+/*
+ * The stock plan puts the windows whose keys start those of another right after that one, and they
+ * share its sort.  We do the same, unless such a window sees ties.  Its tied rows would then be
+ * ordered by the other's further keys, or not if that one's output happens to be unused.  So it
+ * gets a sort of its own, which comes first and leaves the final order as it is in the stock plan.
+ */
+static WindowStep *
+find_step(WindowQuery *query, const Window *window, int *leader_index)
+{
+	WindowStep *leader = query->steps != NIL ? list_nth(query->steps, *leader_index) : NULL;
+	ListCell *cell;
+
+	if (leader == NULL || !keys_start_with(leader->keys, window->keys))
+	{
+		*leader_index = list_length(query->steps);
+		query->steps = lappend(query->steps, make_step(window, !has_no_clauses(window)));
+		return llast(query->steps);
+	}
+	if (window->sees_ties && !has_no_clauses(window) &&
+		list_length(window->keys) < list_length(leader->keys))
+	{
+		query->steps = list_insert_nth(query->steps, *leader_index, make_step(window, true));
+		return list_nth(query->steps, (*leader_index)++);
+	}
+	leader->sees_ties |= window->sees_ties && leader->leads;
+	for_each_from(cell, query->steps, *leader_index)
+		if (((WindowStep *) lfirst(cell))->ngroup == window->ngroup &&
+			keys_start_with(((WindowStep *) lfirst(cell))->keys, window->keys))
+			return lfirst(cell);
+	query->steps = lappend(query->steps, make_step(window, false));
+	return llast(query->steps);
 }
 
 /* The conditions that the outer query will apply to the rows just as we number them. */
@@ -132,7 +130,7 @@ outer_conditions(PlannerInfo *root, const RelOptInfo *outer)
 	if (outer == NULL || parse->limitCount != NULL || parse->limitOffset != NULL ||
 		parse->hasDistinctOn || parse->hasTargetSRFs)
 		return NIL;
-	return extract_actual_clauses(outer->baserestrictinfo, false);
+	return outer->baserestrictinfo;
 }
 
 static void
@@ -142,115 +140,194 @@ derive_bound(WindowQuery *query, PlannerInfo *root)
 	List *conditions = outer_conditions(root, outer);
 	ListCell *cell;
 
+	/* A volatile condition must see every row that it would in the stock plan. */
+	if (is_volatile(root, (Node *) extract_actual_clauses(conditions, false)))
+		return;
 	foreach(cell, query->run_condition)
 		query->bound = tighter_bound(
 			query->bound, bound_of_condition(lfirst(cell), foreach_current_index(cell) == 0));
-
-	/* A volatile condition must see every row that it would in the stock plan. */
-	if (is_volatile(root, (Node *) conditions))
-	{
-		query->bound = (Bound){0};
-		return;
-	}
 	foreach(cell, conditions)
 	{
+		RestrictInfo *condition = lfirst(cell);
 		Bound bound =
-			bound_of_condition(condition_inside(root, outer, lfirst(cell)),
+			bound_of_condition(condition_inside(root, outer, (Node *) condition->clause),
 							   query->run_condition == NIL && list_length(conditions) == 1);
 
-		if (bound.terms != NIL)
-			query->bound_selectivity *=
-				clause_selectivity(root->parent_root, lfirst(cell), 0, JOIN_INNER, NULL);
+		if (bound.expr != NULL)
+			query->bound_conditions = lappend(query->bound_conditions, condition);
 		query->bound = tighter_bound(query->bound, bound);
 	}
 }
 
+/* What the functions of a step need, beyond the rows before each row. */
+typedef struct StepNeeds
+{
+	Reach reach;	  /* of the functions that are neither of the next two kinds */
+	int nlast;		  /* calls of is_last() */
+	CallSpec *counts; /* a call of count(*) over the partition */
+	int nothers;
+} StepNeeds;
+
+static StepNeeds
+find_needs(const WindowStep *step)
+{
+	StepNeeds needs = {REACH_KEYS_BEFORE};
+	ListCell *cell;
+	ListCell *call;
+
+	foreach(cell, step->windows)
+	{
+		const Window *window = lfirst(cell);
+		bool has_all_keys = list_length(window->keys) == list_length(step->keys);
+
+		foreach(call, window->functions)
+		{
+			const WindowFunction *function = find_window_function(lfirst(call));
+
+			if (call_counts_group(lfirst(call), window))
+				needs.counts = list_nth(window->calls, foreach_current_index(call));
+			else if (has_all_keys && function != NULL && function->role == ROLE_IS_LAST)
+				needs.nlast++;
+			else
+			{
+				needs.nothers++;
+				needs.reach =
+					Max(needs.reach, has_all_keys ? call_reach(lfirst(call), window) : REACH_ALL);
+			}
+		}
+	}
+	return needs;
+}
+
 /* Returns why no rows may be dropped, or NULL after setting the bound. */
 static const char *
-find_bound(WindowQuery *query, PlannerInfo *root)
+find_bound(WindowQuery *query, PlannerInfo *root, bool volatile_output)
 {
-	const WindowClause *clause = ((Window *) linitial(query->windows))->stock.winclause;
-	Reach reach = query_reach(query);
+	const WindowStep *step = linitial(query->steps);
+	StepNeeds needs = find_needs(step);
 
-	if (!query->same_keys)
+	if (list_length(query->steps) > 1 || !step->leads)
 		return "the windows differ in their PARTITION BY or ORDER BY";
-	if (reach == REACH_ANY)
+	if (needs.reach == REACH_ALL || (needs.nlast > 0 && needs.nothers > 0) ||
+		(needs.counts != NULL && needs.reach != REACH_KEYS_BEFORE))
 		return "a window function may need the rows that would be dropped";
-	if (query->volatile_output)
+	if (volatile_output)
 		return "a volatile expression must see every row";
 
 	derive_bound(query, root);
-	if (query->bound.terms == NIL)
+	if (query->bound.expr == NULL)
 		return "no condition in the enclosing query limits a ranking to a value that is the same "
 			   "for all rows";
-	if (reach == REACH_PEERS)
+	if (needs.reach == REACH_PEERS)
 		query->bound.ranking = Max(query->bound.ranking, RANKING_RANK);
-	if (query->bound.ranking != RANKING_ROW_NUMBER && clause->orderClause == NIL)
+	if (query->bound.ranking != RANKING_ROW_NUMBER && list_length(step->keys) == step->ngroup)
 		return "without ORDER BY all rows of a partition are tied";
 
-	/* Past the bound, a pruned input would give them values that they never have in the stock plan.
+	/*
+	 * Past the bound, a pruned input would give them values that they never have in the stock plan.
 	 */
-	query->bound_is_exact = reach != REACH_POSITION;
+	query->bound_is_exact = needs.reach != REACH_KEYS_BEFORE;
+	query->bound_is_reversed = needs.nlast > 0;
+	if (needs.counts != NULL)
+		query->weight = (Expr *) window_call_as_aggregate((WindowFunc *) needs.counts->expr);
 	return NULL;
 }
 
+/*
+ * Once a run condition fails, WindowAgg computes nothing more for the partition, and without
+ * partitions it reads no more.  GroupSort would only filter, unless it has the bound.  WindowAgg
+ * also computes its outputs for the row that fails, which a volatile one could show.
+ */
 static void
-add_window(WindowQuery *query, const Window *window, PlannerInfo *root,
-		   const PathTarget *input_target)
+respect_run_conditions(const WindowQuery *query, const List *windows, bool volatile_output)
 {
-	const WindowClause *first = ((Window *) linitial(query->windows))->stock.winclause;
-	const WindowClause *clause = window->stock.winclause;
+	bool applies_bound = query->bound.expr != NULL && query->weight == NULL;
 	ListCell *cell;
 
-	query->target = window->stock.path.pathtarget;
-	query->functions = list_concat(query->functions, window->functions);
-	query->run_condition = list_concat(query->run_condition, window_run_condition(&window->stock));
-	query->same_keys &= equal(clause->partitionClause, first->partitionClause) &&
-						equal(clause->orderClause, first->orderClause);
-	query->parallel_safe &=
-		clause->partitionClause != NIL &&
-		can_run_in_workers(root, (Node *) list_make2(clause->startOffset, clause->endOffset));
+	if (query->run_condition == NIL || applies_bound)
+		return;
+	foreach(cell, windows)
+	{
+		Window *window = lfirst(cell);
 
-	/* WindowAgg checks a frame's offsets even if its functions ignore the frame. */
-	query->computable &= clause->startOffset == NULL && clause->endOffset == NULL;
-	foreach(cell, window->functions)
-		query->computable &= is_computable(lfirst(cell), input_target);
+		if (volatile_output || (query->weight == NULL && (query->can_fail || window->ngroup == 0)))
+			window->calls = NIL;
+	}
 }
 
 bool
 read_window_query(WindowQuery *query, PlannerInfo *root, RelOptInfo *rel,
 				  const PathTarget *input_target)
 {
+	List *windows = NIL;
+	List *offsets = NIL;
+	int leader_index = 0;
+	bool volatile_output;
 	const char *obstacle;
 	ListCell *cell;
 
-	*query = (WindowQuery){.same_keys = true, .computable = true, .bound_selectivity = 1};
-	query->parallel_safe = root->glob->parallelModeOK;
+	*query = (WindowQuery){0};
 	foreach(cell, rel->pathlist)
-		if (query->windows == NIL)
-			query->windows = read_windows(root, rel, lfirst(cell));
-	if (query->windows == NIL)
+		if (windows == NIL)
+			windows = read_windows(root, rel, lfirst(cell));
+	if (windows == NIL || has_no_clauses(linitial(windows)))
+	{
+		report_decision("no node: the window has neither PARTITION BY nor ORDER BY");
 		return false;
-	foreach(cell, query->windows)
-		add_window(query, lfirst(cell), root, input_target);
+	}
+	foreach(cell, windows)
+	{
+		Window *window = lfirst(cell);
+		WindowStep *step;
+		ListCell *call;
 
-	query->volatile_output =
+		if (!describe_window(window, root, input_target))
+			return false;
+		step = find_step(query, window, &leader_index);
+		step->windows = lappend(step->windows, window);
+		step->sees_ties |= window->sees_ties && !has_no_clauses(window);
+		query->sees_order |= window->sees_ties && has_no_clauses(window);
+		query->target = window->stock.path.pathtarget;
+		query->run_condition =
+			list_concat(query->run_condition, window_run_condition(&window->stock));
+		offsets = lappend(lappend(offsets, window->stock.winclause->startOffset),
+						  window->stock.winclause->endOffset);
+		foreach(call, window->functions)
+			query->can_fail |= call_can_fail(lfirst(call), input_target);
+	}
+
+	volatile_output =
 		is_volatile(root, work_above_input((Node *) root->processed_tlist, input_target));
+	query->sees_order |= volatile_output;
 	query->parallel_safe =
-		query->parallel_safe && !query->volatile_output &&
-		can_run_in_workers(
-			root, work_above_input((Node *) list_make2(query->target->exprs, query->run_condition),
-								   input_target));
-
-	/* WindowAgg computes its output for the row that fails a run condition, and we would not. */
-	query->computable &=
-		query->same_keys && !(query->volatile_output && query->run_condition != NIL);
-
-	obstacle = find_bound(query, root);
+		!volatile_output &&
+		can_run_in_workers(root,
+						   work_above_input((Node *) list_make3(query->target->exprs,
+																query->run_condition, offsets),
+											input_target));
+	obstacle = find_bound(query, root, volatile_output);
 	if (obstacle != NULL)
 	{
 		report_decision("no GroupLimit or GroupSkip: %s", obstacle);
 		query->bound = (Bound){0};
+		query->bound_conditions = NIL;
 	}
+	respect_run_conditions(query, windows, volatile_output);
+	query->can_fail |= outputs_can_fail(query->target, input_target);
 	return true;
+}
+
+/* The parser has made the DISTINCT ON list agree with the start of ORDER BY. */
+bool
+read_distinct_on(WindowQuery *query, PlannerInfo *root, PathTarget *target)
+{
+	WindowStep *step = palloc0(sizeof(WindowStep));
+
+	step->keys = append_clause_keys(root, NIL, root->parse->distinctClause);
+	step->ngroup = list_length(step->keys);
+	step->keys = append_clause_keys(root, step->keys, root->parse->sortClause);
+	step->sees_ties = step->leads = true;
+	*query = (WindowQuery){list_make1(step), target, .parallel_safe = true,
+						   .bound = constant_bound(RANKING_ROW_NUMBER, 1)};
+	return !list_member_ptr(step->keys, NULL);
 }

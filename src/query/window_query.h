@@ -5,33 +5,49 @@
 #ifndef TOPN_WINDOW_QUERY_H
 #define TOPN_WINDOW_QUERY_H
 
+#include "nodes/spec.h"
 #include "query/bound.h"
 
 typedef struct Window
 {
 	WindowAggPath stock; /* a copy, since add_path() frees a path that loses */
-	List *functions;
+	List *functions;	 /* WindowFuncs */
+	List *keys;
+	int ngroup;
+	List *calls;	/* their CallSpecs, or NIL if they must be left to WindowAgg */
+	bool sees_ties; /* can a result show in which order tied rows came? */
 } Window;
 
+/* Windows that one sort serves. */
+typedef struct WindowStep
+{
+	List *keys;
+	int ngroup;
+	List *windows;
+	bool sees_ties;
+	bool leads; /* would the stock plan sort for it, were its input in no order? */
+} WindowStep;
+
+/* DISTINCT ON counts as one step without windows, and with a bound of one row. */
 typedef struct WindowQuery
 {
-	List *windows;		 /* in the order in which the stock plan computes them */
-	PathTarget *target;	 /* of the last */
-	List *functions;	 /* of all */
-	List *run_condition; /* of all */
-
-	bool same_keys;		  /* do all windows have the same partitions and order? */
-	bool volatile_output; /* is a volatile expression computed from the numbered rows? */
-	bool computable;	  /* can GroupSort do the work of all the WindowAggs? */
-	bool parallel_safe;	  /* can workers do it, each for its own partitions? */
+	List *steps;
+	PathTarget *target;
+	List *run_condition; /* of all windows */
+	bool sees_order;	 /* does a window without keys see the order that the others leave? */
+	bool can_fail;		 /* might computing a row raise an error? */
+	bool parallel_safe;	 /* can workers compute the rows? */
 
 	Bound bound;
-	bool bound_is_exact;		   /* must rows past the bound be kept from the functions? */
-	Selectivity bound_selectivity; /* of the outer conditions that state the bound again */
+	bool bound_is_exact;	/* must rows past the bound be kept from the functions? */
+	bool bound_is_reversed; /* does it count from the end of the group? */
+	Expr *weight;			/* set if the size of each group is needed too */
+	List *bound_conditions; /* the outer query's RestrictInfos that state the bound again */
 } WindowQuery;
 
-/* Returns false if rel has no stock path to learn from. */
+/* These return false if the stage must keep its stock plan. */
 extern bool read_window_query(WindowQuery *query, PlannerInfo *root, RelOptInfo *rel,
 							  const PathTarget *input_target);
+extern bool read_distinct_on(WindowQuery *query, PlannerInfo *root, PathTarget *target);
 
 #endif /* TOPN_WINDOW_QUERY_H */

@@ -21,7 +21,7 @@ typedef struct Attribute
 	bool by_value;
 	uint8 alignment;
 	int end; /* its end in a tuple without NULLs, if it is among the fixed */
-	BatchColumn *column;
+	const Column *column;
 } Attribute;
 
 struct Deformer
@@ -65,14 +65,12 @@ deformer_create(TupleDesc desc)
 	return deformer;
 }
 
-bool
-deformer_add(Deformer *deformer, AttrNumber attno, BatchColumn *column)
+void
+deformer_add(Deformer *deformer, AttrNumber attno, const Column *column)
 {
-	if (deformer->attributes[attno - 1].column != NULL)
-		return false;
+	Assert(deformer->attributes[attno - 1].column == NULL);
 	deformer->attributes[attno - 1].column = column;
 	deformer->nneeded = Max(deformer->nneeded, attno);
-	return true;
 }
 
 /* How many of the first limit attributes do all the tuples store? */
@@ -114,7 +112,7 @@ load_values(const Attribute *attribute, char *const *positions, int offset, int 
 	else
 		for (int i = 0; i < count; i++)
 			values[i] = fetch_att(positions[i] + offset, by_value, length);
-	memset(attribute->column->isnull, false, sizeof(attribute->column->isnull));
+	memset(attribute->column->isnull, false, count);
 }
 
 /*

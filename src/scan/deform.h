@@ -18,7 +18,7 @@ extern bool deformer_supports(TupleDesc desc);
 extern Deformer *deformer_create(TupleDesc desc);
 
 /* Sends an attribute to a column.  Each attribute can go to one column only. */
-extern bool deformer_add(Deformer *deformer, AttrNumber attno, BatchColumn *column);
+extern void deformer_add(Deformer *deformer, AttrNumber attno, const Column *column);
 
 /* By-reference values point into the tuples. */
 extern void deformer_run(const Deformer *deformer, const HeapTupleHeader *tuples, int count);

@@ -1,307 +1,187 @@
 /*
  * reader.c
- *		Chooses between heap pages and slots.
- *
- * We pull a row from the input in the usual way.  If it came from a sequential
- * scan, directly or through an Append, a PageScan takes over that scan.  Any
- * other row is copied from its slot.
+ *		Picks a node's columns from the source that stands in for its input.
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "executor/executor.h"
-#include "utils/memutils.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 
-#include "compat.h"
+#include "scan/batch_node.h"
 #include "scan/reader.h"
+#include "scan/source.h"
+#include "values/fallible.h"
 
-/* With more by-reference columns than this, copying costs more than batching saves. */
-#define MAX_COPIED_COLUMNS 3
+/* Each process counts its rows from a start of its own, so that no two rows have one position. */
+#define PROCESS_SHIFT 48
 
-/* The input, or one child of an Append. */
-typedef struct Source
-{
-	PlanState *node;
-	bool examined;
-	PageScan *pages; /* NULL if its rows come through slots */
-} Source;
+#define COUNTED (-1)
 
 struct Reader
 {
-	PlanState *input;
-	const List *columns;
-	const Bitmapset *early;
-	Source *sources;
-	int slot_rows; /* how many rows from slots make a batch */
-
+	Source *source;
+	SourceSettings settings;
+	RowShape shape;
+	int *source_columns; /* for each of the batch's, or COUNTED */
 	Batch batch;
-	MemoryContext batch_context;
-	Source *taken_over; /* where batches now come from, if from pages */
-	PageScan *fetched;	/* holds the row fetched last */
-	bool done;
+	bool is_done;
+
+	Column counted; /* the positions, if they count the rows */
+	uint64 next_position;
 };
 
-/* Only without asynchronous children does an Append say whose row it has returned. */
-static AppendState *
-as_append(PlanState *input)
+ColumnType
+input_column_type(TupleDesc desc, int column)
 {
-	return IsA(input, AppendState) && ((AppendState *) input)->as_nasyncplans == 0
-			   ? (AppendState *) input
-			   : NULL;
-}
-
-static int
-count_sources(PlanState *input)
-{
-	return as_append(input) ? as_append(input)->as_nplans : 1;
-}
-
-static PlanState *
-source_node(PlanState *input, int index)
-{
-	return as_append(input) ? as_append(input)->appendplans[index] : input;
-}
-
-static Source *
-current_source(const Reader *reader)
-{
-	return &reader->sources[as_append(reader->input) ? as_append(reader->input)->as_whichplan : 0];
-}
-
-bool
-reader_can_locate(PlanState *input, const List *columns)
-{
-	for (int i = 0; i < count_sources(input); i++)
-		if (!page_scan_supports(source_node(input, i), columns))
-			return false;
-	return count_sources(input) <= PG_UINT16_MAX;
-}
-
-List *
-reader_all_columns(PlanState *input)
-{
-	List *columns = NIL;
-
-	for (int i = 0; i < ExecGetResultType(input)->natts; i++)
-		columns = lappend_int(columns, i);
-	return columns;
-}
-
-TupleDesc
-reader_describe(PlanState *input, const List *columns)
-{
-	TupleDesc desc = CreateTemplateTupleDesc(list_length(columns));
-	ListCell *cell;
-
-	foreach(cell, columns)
-	{
-		AttrNumber attno = (AttrNumber) (foreach_current_index(cell) + 1);
-
-		if (lfirst_int(cell) == LOCATOR_COLUMN)
-			TupleDescInitEntry(desc, attno, NULL, INT8OID, -1, 0);
-		else
-			TupleDescCopyEntry(desc, attno, ExecGetResultType(input),
-							   (AttrNumber) (lfirst_int(cell) + 1));
-	}
-	return desc;
+	if (column == POSITION_COLUMN)
+		return (ColumnType){sizeof(int64), true};
+	if (column == PACKED_COLUMN)
+		return (ColumnType){-1, false};
+	return (ColumnType){TupleDescAttr(desc, column)->attlen, TupleDescAttr(desc, column)->attbyval};
 }
 
 Reader *
-reader_create(PlanState *input, const List *columns, const Bitmapset *early)
+reader_create(PlanState *input, const ReaderSpec *spec)
 {
 	Reader *reader = palloc0(sizeof(Reader));
 	TupleDesc desc = ExecGetResultType(input);
-	int by_reference = 0;
+	const int count = list_length(spec->columns);
+	int *stages = stages_create(desc->natts);
 
-	reader->input = input;
-	reader->columns = columns;
-	reader->early = early;
-	reader->sources = palloc0(sizeof(Source) * count_sources(input));
-	for (int i = 0; i < count_sources(input); i++)
-		reader->sources[i].node = source_node(input, i);
+	reader->shape = (RowShape){count, palloc(count * sizeof(ColumnType))};
+	reader->source_columns = palloc(count * sizeof(int));
+	reader->batch.columns = palloc(count * sizeof(Column));
+	for (int c = 0; c < count; c++)
+	{
+		int column = list_nth_int(spec->columns, c);
 
-	for (int i = 0; i < desc->natts; i++)
-		by_reference += !TupleDescAttr(desc, i)->attbyval;
-	reader->slot_rows = by_reference <= MAX_COPIED_COLUMNS ? BATCH_ROWS : 1;
+		reader->shape.types[c] = input_column_type(desc, column);
+		if (column == POSITION_COLUMN && spec->tables == NIL)
+		{
+			reader->source_columns[c] = COUNTED;
+			reader->counted = column_create(CurrentMemoryContext);
+			continue;
+		}
+		if (column < 0)
+			column = desc->natts + (column == PACKED_COLUMN);
+		Assert(stages[column] == NEVER_LOADED);
+		reader->source_columns[c] = column;
+		stages[column] = bms_is_member(c, spec->late);
+	}
 
-	reader->batch.columns = palloc(sizeof(BatchColumn) * list_length(columns));
-	reader->batch_context =
-		AllocSetContextCreate(CurrentMemoryContext, "topn batch", ALLOCSET_DEFAULT_SIZES);
+	reader->settings.positions = spec->tables != NIL ? position_finder_create(spec->tables) : NULL;
+	reader->source = batch_source_create(input, stages, &reader->settings);
+	if (reader->source == NULL)
+		reader->source = slot_source_create(input, stages, &reader->settings);
 	return reader;
 }
 
-static TupleTableSlot *
-pull_row(Reader *reader)
+const RowShape *
+reader_shape(const Reader *reader)
 {
-	TupleTableSlot *slot = reader->done ? NULL : ExecProcNode(reader->input);
-
-	reader->done = TupIsNull(slot);
-	return slot;
+	return &reader->shape;
 }
 
-static TupleTableSlot *
-return_no_row(PlanState *node)
+void
+reader_start(Reader *reader)
 {
-	return NULL;
+	reader->source->restart(reader->source);
+	reader->is_done = false;
+	reader->next_position = (uint64) (ParallelWorkerNumber + 1) << PROCESS_SHIFT;
 }
 
-/* The scan that we took over has ended.  Its node must say so, where it would start again. */
-static TupleTableSlot *
-pull_row_after_pages(Reader *reader)
+static inline void
+show_source(Reader *reader)
 {
-	PlanState *node = reader->taken_over->node;
-	ExecProcNodeMtd usual = node->ExecProcNode;
-	TupleTableSlot *slot;
+	const Batch *from = &reader->source->batch;
 
-	reader->taken_over = NULL;
-	node->ExecProcNode = return_no_row;
-	slot = pull_row(reader);
-	node->ExecProcNode = usual;
-	return slot;
+	for (int c = 0; c < reader->shape.count; c++)
+		reader->batch.columns[c] = reader->source_columns[c] == COUNTED
+									   ? reader->counted
+									   : from->columns[reader->source_columns[c]];
+	reader->batch.count = from->count;
 }
 
-/* Has a PageScan take over from the row just pulled, if one can. */
-static bool
-take_over(Reader *reader, Source *source)
+const Batch *
+reader_next(Reader *reader, int max_rows)
 {
-	if (!source->examined && page_scan_supports(source->node, reader->columns))
+	reader->settings.max_rows = max_rows;
+	reader->is_done = reader->is_done || !source_next(reader->source);
+	if (reader->is_done)
+		return NULL;
+	show_source(reader);
+	if (reader->counted.values != NULL)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(reader));
-
-		source->pages = page_scan_create(source->node, reader->columns, reader->early,
-										 &reader->batch, (uint16) (source - reader->sources));
-		MemoryContextSwitchTo(caller);
+		for (int i = 0; i < reader->batch.count; i++)
+			reader->counted.values[i] = reader->next_position + i;
+		reader->next_position += reader->batch.count;
 	}
-	source->examined = true;
-	if (source->pages == NULL)
-		return false;
-
-	/* That row will be counted again. */
-	if (source->node->instrument != NULL)
-		InstrUpdateTupleCount(source->node->instrument, -1);
-	if (source->node != reader->input && reader->input->instrument != NULL)
-		InstrUpdateTupleCount(reader->input->instrument, -1);
-	page_scan_take_over(source->pages);
-	reader->taken_over = source;
-	return true;
-}
-
-/* For EXPLAIN ANALYZE, the work counts as that of node, and of the scan if that is another. */
-static bool
-fill_from_pages(Reader *reader, PlanState *node)
-{
-	Source *source = reader->taken_over;
-	bool filled;
-
-	if (node->instrument != NULL)
-		InstrStartNode(node->instrument);
-	filled = node == source->node ? page_scan_fill(source->pages, reader->batch_context)
-								  : fill_from_pages(reader, source->node);
-	if (node->instrument != NULL)
-		InstrStopNode(node->instrument, filled ? reader->batch.count : 0);
-	return filled;
-}
-
-/* Appends a slot's row to the batch, and returns the bytes copied. */
-static Size
-add_row(Reader *reader, TupleTableSlot *slot)
-{
-	MemoryContext caller = MemoryContextSwitchTo(reader->batch_context);
-	int row = reader->batch.count++;
-	Size bytes = 0;
-	ListCell *cell;
-
-	slot_getallattrs(slot);
-	foreach(cell, reader->columns)
-	{
-		Form_pg_attribute type = TupleDescAttr(slot->tts_tupleDescriptor, lfirst_int(cell));
-		BatchColumn *column = &reader->batch.columns[foreach_current_index(cell)];
-		Datum value = slot->tts_values[lfirst_int(cell)];
-		bool isnull = slot->tts_isnull[lfirst_int(cell)];
-
-		if (reader->slot_rows > 1 ||
-			(type->attlen == -1 && !isnull && VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(value))))
-			bytes += batch_copy_value(column, row, type, value, isnull);
-		else
-		{
-			column->values[row] = value;
-			column->isnull[row] = isnull;
-		}
-	}
-	MemoryContextSwitchTo(caller);
-	return bytes;
-}
-
-static void
-fill_from_slots(Reader *reader, TupleTableSlot *slot)
-{
-	const Source *source = current_source(reader);
-	Size bytes = 0;
-
-	reader->batch.count = 0;
-	while (!reader->done)
-	{
-		bytes += add_row(reader, slot);
-		if (reader->batch.count == reader->slot_rows || bytes >= BATCH_COPIED_BYTES ||
-			current_source(reader) != source)
-			break;
-		slot = pull_row(reader);
-	}
-}
-
-Batch *
-reader_next(Reader *reader)
-{
-	reader_release(reader);
-	MemoryContextReset(reader->batch_context);
-	while (reader->taken_over == NULL || !fill_from_pages(reader, reader->input))
-	{
-		TupleTableSlot *slot =
-			reader->taken_over != NULL ? pull_row_after_pages(reader) : pull_row(reader);
-
-		if (reader->done)
-			return NULL;
-		if (!take_over(reader, current_source(reader)))
-		{
-			fill_from_slots(reader, slot);
-			break;
-		}
-	}
+	Assert(reader->batch.count > 0 && reader->batch.count <= BATCH_ROWS);
 	return &reader->batch;
 }
 
 void
 reader_keep(Reader *reader, const Selection *selection)
 {
-	if (selection->count > 0 && reader->taken_over != NULL)
-		page_scan_keep(reader->taken_over->pages, selection);
-	else if (selection->count > 0 && selection->count < reader->batch.count)
-		for (int i = 0; i < list_length(reader->columns); i++)
-			batch_column_keep(&reader->batch.columns[i], selection);
-	reader->batch.count = selection->count;
+	Assert(reader->source->stage == 0);
+	source_narrow(reader->source, selection);
+	if (reader->counted.values != NULL && selection != NULL)
+		column_select(reader->counted, reader->counted, selection);
+	show_source(reader);
 }
 
-TupleTableSlot *
-reader_fetch(Reader *reader, uint64 locator)
+static bool
+row_can_fail_walker(PlanState *node, void *context)
 {
-	PageScan *pages = reader->sources[locator >> LOCATOR_TAG_SHIFT].pages;
+	const Plan *plan = node->plan;
+	const BatchNode *ours = as_batch_node(node);
 
-	if (pages != reader->fetched)
-		reader_release(reader);
-	reader->fetched = pages;
-	return page_scan_fetch(pages, locator);
+	check_stack_depth();
+	switch (nodeTag(plan))
+	{
+		case T_Sort:
+		case T_Hash:
+		case T_BitmapIndexScan:
+		case T_BitmapAnd:
+		case T_BitmapOr:
+			return false; /* all the work is done before the first row */
+		case T_NestLoop:
+		case T_MergeJoin:
+		case T_HashJoin:
+			if (can_fail((Node *) ((Join *) plan)->joinqual) ||
+				(IsA(plan, HashJoin) && can_fail((Node *) ((HashJoin *) plan)->hashkeys)) ||
+				(IsA(plan, MergeJoin) && can_fail((Node *) ((MergeJoin *) plan)->mergeclauses)))
+				return true;
+			break;
+		case T_Append:
+		case T_BitmapHeapScan:
+		case T_Gather:
+		case T_GatherMerge:
+		case T_IncrementalSort:
+		case T_IndexOnlyScan:
+		case T_IndexScan:
+		case T_Limit:
+		case T_Material:
+		case T_Memoize:
+		case T_MergeAppend:
+		case T_Result:
+		case T_SeqScan:
+		case T_SubqueryScan:
+		case T_Unique:
+			break;
+		default:
+			if (ours == NULL || ours->may_raise)
+				return true;
+	}
+	return can_fail((Node *) plan->qual) || can_fail((Node *) plan->targetlist) ||
+		   ((ours == NULL || ours->streams) &&
+			planstate_tree_walker(node, row_can_fail_walker, context));
 }
 
-void
-reader_release(Reader *reader)
+bool
+next_row_can_fail(PlanState *node)
 {
-	if (reader->fetched != NULL)
-		page_scan_release(reader->fetched);
-	reader->fetched = NULL;
-}
-
-void
-reader_reset(Reader *reader)
-{
-	reader->taken_over = NULL;
-	reader->done = false;
+	return row_can_fail_walker(node, NULL);
 }

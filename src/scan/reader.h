@@ -1,39 +1,51 @@
 /*
  * reader.h
  *		Reads the rows of any plan node in batches.
- *
- * The reader runs ahead of its caller, so it suits nodes that read all their
- * input.  A batch's values are valid until the next batch is read, and none of
- * them is an expanded object.
  */
 #ifndef TOPN_READER_H
 #define TOPN_READER_H
 
-#include "scan/page_scan.h"
+#include "nodes/execnodes.h"
+
+#include "values/batch.h"
+
+/* In place of a column of the input: an int8 that settles ties. */
+#define POSITION_COLUMN (-1)
+
+/* In place of a column of the input: all its columns, as a varlena that holds a MinimalTuple. */
+#define PACKED_COLUMN (-2)
+#define PACKED_ROW_HEADER MAXALIGN(VARHDRSZ)
+
+typedef struct ReaderSpec
+{
+	const List *columns;   /* of the batch: the input's, from 0, or the two above */
+	const Bitmapset *late; /* the batch's columns that only reader_keep() need load */
+
+	/* Positions are those of position.h in these tables.  With NIL, they count the rows. */
+	const List *tables;
+} ReaderSpec;
 
 typedef struct Reader Reader;
 
-/* Can a reader give locators beside these columns?  Only if every row comes from a heap page. */
-extern bool reader_can_locate(PlanState *input, const List *columns);
+/* To be called when the executor starts, since it checks privileges on functions. */
+extern Reader *reader_create(PlanState *input, const ReaderSpec *spec);
 
-/* The columns of a batch: the input's, from 0, or LOCATOR_COLUMN. */
-extern List *reader_all_columns(PlanState *input);
-extern TupleDesc reader_describe(PlanState *input, const List *columns);
+extern const RowShape *reader_shape(const Reader *reader);
+extern ColumnType input_column_type(TupleDesc desc, int column);
 
-/* early holds the positions in the batch that the caller needs of every row. */
-extern Reader *reader_create(PlanState *input, const List *columns, const Bitmapset *early);
+/* To be called before the first batch, and after each rescan of the input. */
+extern void reader_start(Reader *reader);
 
-/* Returns a batch with at least its early columns, or NULL from the end of the input on. */
-extern Batch *reader_next(Reader *reader);
+/*
+ * Returns NULL from the end of the input on.  No more than max_rows rows are filtered or computed
+ * for one batch.
+ */
+extern const Batch *reader_next(Reader *reader, int max_rows);
 
-/* Reduces the batch to some rows, with all their columns.  Once a batch at most. */
+/* Reduces the batch to one or more rows, or with NULL keeps all, and loads the late columns. */
 extern void reader_keep(Reader *reader, const Selection *selection);
 
-/* Gives the whole row that had a locator, valid until the next fetch, batch or release. */
-extern TupleTableSlot *reader_fetch(Reader *reader, uint64 locator);
-extern void reader_release(Reader *reader);
-
-/* To be called when the input is rescanned. */
-extern void reader_reset(Reader *reader);
+/* Might asking a node that has begun for one more row raise an error? */
+extern bool next_row_can_fail(PlanState *node);
 
 #endif /* TOPN_READER_H */

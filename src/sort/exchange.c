@@ -1,166 +1,132 @@
 /*
  * exchange.c
- *		The shared files and the barrier of a parallel GroupSort.
+ *		The barrier and the list of buckets of a parallel node.
  */
 #include "postgres.h"
 
-#include <fcntl.h>
-
 #include "access/parallel.h"
-#include "port/atomics.h"
 #include "storage/barrier.h"
-#include "storage/sharedfileset.h"
 #include "utils/wait_event.h"
 
 #include "sort/exchange.h"
 
-#define PHASE_PARTITIONING 0
+#define PHASE_FILLING 0
 
 struct SharedExchange
 {
-	dsm_handle segment;
-	SharedFileSet files;
+	SharedChunkStore store;
 	Barrier barrier;
-	pg_atomic_uint32 next_partition;
-	int nprocesses;
-	int npartitions;
-	ChunkPlace last[FLEXIBLE_ARRAY_MEMBER]; /* by process, then by partition */
+	pg_atomic_uint32 next_bucket;
+	int nbuckets;
+	ChunkPlace chains[FLEXIBLE_ARRAY_MEMBER];
 };
 
-struct Exchange
+static Size
+chains_size(int nprocesses, int nbuckets)
 {
-	SharedExchange *shared;
-	SpillFile files[FLEXIBLE_ARRAY_MEMBER]; /* by process; opened on first use */
-};
-
-/* The leader is 0. */
-static int
-this_process(void)
-{
-	return ParallelWorkerNumber + 1;
-}
-
-static ChunkPlace *
-last_chunks(SharedExchange *shared, int process)
-{
-	return &shared->last[(Size) process * shared->npartitions];
+	return sizeof(ChunkPlace) * nprocesses * nbuckets;
 }
 
 Size
-exchange_size(int nworkers, int npartitions)
+exchange_size(int nworkers, int nbuckets)
 {
-	return offsetof(SharedExchange, last) + sizeof(ChunkPlace) * (nworkers + 1) * npartitions;
+	return offsetof(SharedExchange, chains) + chains_size(nworkers + 1, nbuckets);
 }
 
 static void
 start_over(SharedExchange *shared)
 {
 	BarrierInit(&shared->barrier, 0);
-	pg_atomic_init_u32(&shared->next_partition, 0);
-	memset(shared->last, 0, sizeof(ChunkPlace) * shared->nprocesses * shared->npartitions);
+	pg_atomic_init_u32(&shared->next_bucket, 0);
+	memset(shared->chains, 0, chains_size(shared->store.nprocesses, shared->nbuckets));
 }
 
 void
-exchange_initialize(SharedExchange *shared, dsm_segment *segment, int nworkers, int npartitions)
+exchange_initialize(SharedExchange *shared, dsm_segment *segment, int nworkers, int nbuckets)
 {
-	SharedFileSetInit(&shared->files, segment);
-	shared->segment = dsm_segment_handle(segment);
-	shared->nprocesses = nworkers + 1;
-	shared->npartitions = npartitions;
+	shared_chunk_store_initialize(&shared->store, segment, nworkers + 1);
+	shared->nbuckets = nbuckets;
 	start_over(shared);
 }
 
 void
 exchange_attach_worker(SharedExchange *shared)
 {
-	SharedFileSetAttach(&shared->files, dsm_find_mapping(shared->segment));
+	shared_chunk_store_attach(&shared->store);
 }
 
 void
-exchange_reinitialize(SharedExchange *shared)
+exchange_reinitialize(SharedExchange *shared, dsa_area *area)
 {
-	SharedFileSetDeleteAll(&shared->files);
+	shared_chunk_store_clear(&shared->store, area);
 	start_over(shared);
 }
 
-int
-exchange_partition_count(const SharedExchange *shared)
-{
-	return shared->npartitions;
-}
-
 Exchange *
-exchange_join(SharedExchange *shared, bool *input_is_open)
+exchange_join(SharedExchange *shared, dsa_area *area, int nbuckets, Size memory, Usage *usage)
 {
-	Exchange *exchange =
-		palloc0(offsetof(Exchange, files) + sizeof(SpillFile) * shared->nprocesses);
+	Exchange *exchange = palloc(sizeof(Exchange));
 
-	exchange->shared = shared;
-	*input_is_open = BarrierAttach(&shared->barrier) == PHASE_PARTITIONING;
-	if (!*input_is_open)
+	if (shared == NULL)
+	{
+		*exchange = (Exchange){chunk_store_create(memory, NULL, NULL, usage), nbuckets, 1, true,
+							   .chains = palloc0(chains_size(1, nbuckets))};
+		return exchange;
+	}
+	*exchange = (Exchange){chunk_store_create(memory, &shared->store, area, usage),
+						   shared->nbuckets,
+						   shared->store.nprocesses,
+						   .shared = shared,
+						   .chains = shared->chains,
+						   .next_bucket = -1};
+	exchange->input_is_open = BarrierAttach(&shared->barrier) == PHASE_FILLING;
+	if (!exchange->input_is_open)
 		BarrierDetach(&shared->barrier);
 	return exchange;
 }
 
-static SpillFile *
-open_file(Exchange *exchange, int process)
+ChunkPlace *
+exchange_own_chains(Exchange *exchange)
 {
-	SpillFile *file = &exchange->files[process];
+	int process = exchange->shared != NULL ? ParallelWorkerNumber + 1 : 0;
 
-	if (file->file == 0)
-	{
-		FileSet *set = &exchange->shared->files.fs;
-		char name[NAMEDATALEN];
-
-		snprintf(name, sizeof(name), "topn.%d", process);
-		file->file =
-			process == this_process() ? FileSetCreate(set, name) : FileSetOpen(set, name, O_RDONLY);
-		if (file->file <= 0)
-		{
-			file->file = 0;
-			ereport(ERROR, (errcode_for_file_access(),
-							errmsg("could not open temporary file \"%s\": %m", name)));
-		}
-	}
-	return file;
-}
-
-SpillFile *
-exchange_file(Exchange *exchange)
-{
-	return open_file(exchange, this_process());
+	return &exchange->chains[(Size) process * exchange->nbuckets];
 }
 
 void
-exchange_publish(Exchange *exchange, Partitioner *partitioner)
-{
-	if (partitioner != NULL)
-		partitioner_flush(partitioner, last_chunks(exchange->shared, this_process()));
-	BarrierArriveAndWait(&exchange->shared->barrier, PG_WAIT_EXTENSION);
-	BarrierDetach(&exchange->shared->barrier);
-}
-
-bool
-exchange_load_next(Exchange *exchange, Sorter *sorter)
+exchange_publish(Exchange *exchange)
 {
 	SharedExchange *shared = exchange->shared;
-	uint32 partition = pg_atomic_fetch_add_u32(&shared->next_partition, 1);
 
-	if (partition >= (uint32) shared->npartitions)
-		return false;
-	for (int process = 0; process < shared->nprocesses; process++)
-	{
-		ChunkPlace last = last_chunks(shared, process)[partition];
+	Assert(exchange->input_is_open);
+	if (shared == NULL)
+		return;
+	if (exchange->nbuckets == 1 && !IsParallelWorker())
+		exchange->next_bucket = (int) pg_atomic_fetch_add_u32(&shared->next_bucket, 1);
+	BarrierArriveAndWait(&shared->barrier, PG_WAIT_EXTENSION);
+	BarrierDetach(&shared->barrier);
+}
 
-		if (last.size > 0)
-			partition_load_file(open_file(exchange, process)->file, last, sorter);
-	}
-	return true;
+/* With other processes, next_bucket is one that has been claimed in advance, or -1. */
+int
+exchange_claim(Exchange *exchange)
+{
+	int bucket = exchange->next_bucket;
+
+	if (exchange->shared == NULL)
+		exchange->next_bucket += bucket < exchange->nbuckets;
+	else if (bucket >= 0)
+		exchange->next_bucket = -1;
+	else
+		bucket = (int) pg_atomic_fetch_add_u32(&exchange->shared->next_bucket, 1);
+	return bucket < exchange->nbuckets ? bucket : -1;
 }
 
 void
 exchange_leave(Exchange *exchange)
 {
-	for (int process = 0; process < exchange->shared->nprocesses; process++)
-		spill_close(&exchange->files[process]);
+	chunk_store_close(exchange->store);
+	if (exchange->shared == NULL)
+		pfree(exchange->chains);
+	pfree(exchange);
 }

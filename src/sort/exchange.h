@@ -1,51 +1,70 @@
 /*
  * exchange.h
- *		Lets the processes of a parallel query swap partitions.
+ *		Hands out buckets, among the processes of a parallel query or to a single one.
  *
- * Each process partitions its share of the input into a file of its own.  When
- * all have finished, each claims whole partitions and reads them from every
- * file.  No process waits after it has emitted a row, so none can deadlock on a
- * full tuple queue, and any number of the planned workers may turn up.
+ * Each process fills buckets from its share of the input.  When all have finished, each claims
+ * whole buckets, and reads what every process has put in them.  No process waits after it has
+ * emitted a row, so none can deadlock on a full tuple queue, and any number of the planned workers
+ * may turn up.
  */
 #ifndef TOPN_EXCHANGE_H
 #define TOPN_EXCHANGE_H
 
-#include "storage/dsm.h"
-
-#include "sort/partitioner.h"
+#include "sort/buckets.h"
 
 /* The part in shared memory. */
 typedef struct SharedExchange SharedExchange;
 
-/* One process's part. */
-typedef struct Exchange Exchange;
-
-extern Size exchange_size(int nworkers, int npartitions);
+extern Size exchange_size(int nworkers, int nbuckets);
 extern void exchange_initialize(SharedExchange *shared, dsm_segment *segment, int nworkers,
-								int npartitions);
-
+								int nbuckets);
 extern void exchange_attach_worker(SharedExchange *shared);
 
 /* Prepares for a rescan.  No process may be taking part. */
-extern void exchange_reinitialize(SharedExchange *shared);
+extern void exchange_reinitialize(SharedExchange *shared, dsa_area *area);
 
-extern int exchange_partition_count(const SharedExchange *shared);
+/* One process's part. */
+typedef struct Exchange
+{
+	ChunkStore *store;
+	int nbuckets;
+	int nprocesses;
+	bool input_is_open; /* false if the others had read it all before this process came */
+
+	/* private */
+	SharedExchange *shared; /* NULL if there are no others */
+	ChunkPlace *chains;		/* by process, then by bucket */
+	int next_bucket;
+} Exchange;
 
 /*
- * Takes part.  If *input_is_open, the caller must partition its share of the
- * input into exchange_file(), and then call exchange_publish().  Otherwise the
- * others have read it all.
+ * Takes part, alone if shared is NULL, and only then with nbuckets buckets.  If the input is open,
+ * the caller must put its share in the store, set exchange_own_chains(), and call
+ * exchange_publish().  The store keeps up to memory bytes out of files.
  */
-extern Exchange *exchange_join(SharedExchange *shared, bool *input_is_open);
-extern SpillFile *exchange_file(Exchange *exchange);
+extern Exchange *exchange_join(SharedExchange *shared, dsa_area *area, int nbuckets, Size memory,
+							   Usage *usage);
 
-/* Waits for the others.  partitioner is NULL if this process had no rows. */
-extern void exchange_publish(Exchange *exchange, Partitioner *partitioner);
+/* The last chunk of each of this process's buckets. */
+extern ChunkPlace *exchange_own_chains(Exchange *exchange);
 
-/* Claims a partition and adds its rows to a sorter.  Returns false if none is left. */
-extern bool exchange_load_next(Exchange *exchange, Sorter *sorter);
+/*
+ * Waits for the others.  If there is just one bucket, its rows would all have to pass a Gather, so
+ * the leader takes it if it is here.
+ */
+extern void exchange_publish(Exchange *exchange);
 
-/* Closes the files.  They are deleted with the shared memory. */
+/* Returns a bucket that no other process will get, or -1 if none is left. */
+extern int exchange_claim(Exchange *exchange);
+
+/* The last chunk that a process has put in a bucket. */
+static inline ChunkPlace
+exchange_chain(const Exchange *exchange, int process, int bucket)
+{
+	return exchange->chains[(Size) process * exchange->nbuckets + bucket];
+}
+
+/* Frees the exchange.  What was published lasts as long as the shared memory. */
 extern void exchange_leave(Exchange *exchange);
 
 #endif /* TOPN_EXCHANGE_H */

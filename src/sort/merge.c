@@ -1,10 +1,10 @@
 /*
  * merge.c
- *		Sorted runs on disk.
+ *		The merge of an external sort.
  *
- * A run is a series of adjacent chunks, each of which says where the next one
- * is.  The merge keeps the runs in a binary heap, with the key words of each
- * run's first row at hand.
+ * Each run has one fragment unpacked, with the words of its keys.  The runs stand in a binary heap
+ * by their first rows.  The rows of a batch point into these fragments, so a batch ends as soon as
+ * one of them is used up.
  */
 #include "postgres.h"
 
@@ -13,203 +13,158 @@
 
 #include "sort/merge.h"
 
-typedef struct ChunkBuffer
+typedef struct RunCursor
 {
-	Chunk *chunk;
-	Size capacity;
-} ChunkBuffer;
-
-/* A row with the words of all its keys. */
-typedef struct Head
-{
-	const Row *row;
-	uint64 *words;
-} Head;
-
-typedef struct Run
-{
-	Head head;
-	ChunkBuffer buffer;
-} Run;
+	ChunkReader reader;
+	Arena chunk;
+	ColumnStore rows;
+	uint64 *words; /* by row, then by key, for the keys that usually decide */
+	Size capacity; /* of words, in rows */
+	uint32 next;
+} RunCursor;
 
 struct Merge
 {
-	File file;
-	const RowLayout *layout;
-	const RowKeys *keys;
-	MemoryContext context;
-	binaryheap *runs;
-	Head previous;		 /* the row returned last */
-	ChunkBuffer retired; /* keeps that row while its run moves to the next chunk */
+	const RowShape *shape;
+	const KeyList *keys;
+	binaryheap *cursors;
+	ChangeFinder finder;
+	Batch batch;
 };
 
-RunWriter
-run_begin(SpillFile *file, const RowLayout *layout, Size chunk_size)
-{
-	return (RunWriter){.file = file, .layout = layout, .chunk_size = chunk_size};
-}
-
-/* Writes out the current chunk, and starts one of the given capacity unless that is 0. */
-static void
-next_chunk(RunWriter *writer, Size capacity)
-{
-	if (writer->chunk == NULL)
-		writer->first = (ChunkPlace){writer->file->end, capacity};
-	else
-	{
-		writer->chunk->link =
-			(ChunkPlace){writer->file->end + CHUNK_HEADER + writer->chunk->used, capacity};
-		spill_write(writer->file, writer->chunk);
-		pfree(writer->chunk);
-	}
-	writer->capacity = capacity;
-	writer->largest_chunk = Max(writer->largest_chunk, capacity);
-	if (capacity > 0)
-	{
-		writer->chunk = palloc_extended(capacity, MCXT_ALLOC_HUGE);
-		writer->chunk->used = 0;
-	}
-}
-
-void
-run_append(RunWriter *writer, const Row *row)
-{
-	Size size = row_size(writer->layout, row);
-
-	if (writer->chunk == NULL || CHUNK_HEADER + writer->chunk->used + size > writer->capacity)
-		next_chunk(writer, Max(writer->chunk_size, CHUNK_HEADER + size));
-	memcpy(writer->chunk->rows + writer->chunk->used, row, size);
-	writer->chunk->used += size;
-}
-
-ChunkPlace
-run_finish(RunWriter *writer)
-{
-	next_chunk(writer, 0);
-	return writer->first;
-}
-
-/* Compares two rows, and gives the first key on which they differ. */
 static inline int
-compare_heads(const RowKeys *keys, const Head *a, const Head *b, int64 *change)
+count_words(const KeyList *keys)
 {
-	for (*change = 0; *change < keys->count; ++*change)
-	{
-		RowKey *key = &keys->keys[*change];
-		int result = key_compare_words(a->words[*change], b->words[*change]);
-
-		if (result == 0 && !key_word_is_exact(&key->key, a->words[*change]))
-			result = row_key_compare(key, a->row, b->row);
-		if (result != 0)
-			return result;
-	}
-	return 0;
+	return Min(keys->npeer + 1, keys->count);
 }
 
 /* binaryheap puts the greatest first. */
 static int
-compare_runs(Datum a, Datum b, void *keys)
+compare_cursors(Datum a, Datum b, void *arg)
 {
-	int64 change;
+	const KeyList *keys = arg;
+	const int nwords = count_words(keys);
+	const RunCursor *left = (RunCursor *) DatumGetPointer(b);
+	const RunCursor *right = (RunCursor *) DatumGetPointer(a);
+	const uint64 *left_words = &left->words[(Size) left->next * nwords];
+	const uint64 *right_words = &right->words[(Size) right->next * nwords];
+	int result = 0;
 
-	return compare_heads(keys, &((Run *) DatumGetPointer(b))->head,
-						 &((Run *) DatumGetPointer(a))->head, &change);
-}
-
-static void
-set_head(Merge *merge, Run *run, const char *row)
-{
-	run->head.row = (const Row *) row;
-	for (int k = 0; k < merge->keys->count; k++)
-		run->head.words[k] = row_key_word(&merge->keys->keys[k], run->head.row);
-}
-
-static void
-read_chunk(Merge *merge, Run *run, ChunkPlace place)
-{
-	ChunkBuffer buffer = merge->retired;
-
-	if (buffer.capacity != place.size)
+	for (int k = 0; k < keys->count && result == 0; k++)
 	{
-		if (buffer.chunk != NULL)
-			pfree(buffer.chunk);
-		buffer = (ChunkBuffer){MemoryContextAllocHuge(merge->context, place.size), place.size};
+		if (k < nwords)
+			result = key_compare_words(left_words[k], right_words[k]);
+		if (result == 0 && (k >= nwords || !key_word_is_exact(&keys->keys[k].key, left_words[k])))
+			result = key_column_compare(&keys->keys[k], left->rows.columns, left->next,
+										right->rows.columns, right->next);
 	}
-	merge->retired = run->buffer;
-	run->buffer = buffer;
-	spill_read(merge->file, place, buffer.chunk);
-	set_head(merge, run, buffer.chunk->rows);
+	return result;
+}
+
+/* Returns false at the end of the run. */
+static bool
+load_fragment(const Merge *merge, RunCursor *cursor)
+{
+	const Fragment *fragment = chunk_reader_next(&cursor->reader);
+	const int nkeys = count_words(merge->keys);
+	Batch batch;
+
+	if (fragment == NULL)
+		return false;
+	cursor->rows.count = cursor->next = 0;
+	store_reserve(&cursor->rows, fragment->count);
+	unpack_rows(merge->shape, fragment, cursor->rows.columns, 0);
+	cursor->rows.count = fragment->count;
+	if (cursor->capacity < fragment->count)
+	{
+		cursor->capacity = fragment->count;
+		cursor->words = repalloc(cursor->words, cursor->capacity * nkeys * sizeof(uint64));
+	}
+
+	batch = (Batch){(int) fragment->count, cursor->rows.columns};
+	for (int k = 0; k < nkeys; k++)
+	{
+		uint64 words[BATCH_ROWS];
+
+		key_column_words(&merge->keys->keys[k], &batch, words);
+		for (int i = 0; i < batch.count; i++)
+			cursor->words[i * nkeys + k] = words[i];
+	}
+	return true;
 }
 
 Merge *
-merge_begin(File file, const ChunkPlace *runs, int nruns, const RowLayout *layout,
-			const RowKeys *keys)
+merge_begin(ChunkStore *store, const List *runs, const RowShape *shape, const KeyList *keys)
 {
 	Merge *merge = palloc0(sizeof(Merge));
+	ListCell *cell;
 
-	merge->file = file;
-	merge->layout = layout;
+	merge->shape = shape;
 	merge->keys = keys;
-	merge->context = CurrentMemoryContext;
-	merge->runs = binaryheap_allocate(nruns, compare_runs, (void *) keys);
-	merge->previous.words = palloc(keys->count * sizeof(uint64));
-	for (int i = 0; i < nruns; i++)
+	merge->cursors = binaryheap_allocate(list_length(runs), compare_cursors, (void *) keys);
+	change_finder_init(&merge->finder, keys, keys->npeer, shape);
+	merge->batch.columns = columns_create(shape->count, CurrentMemoryContext);
+	merge->batch.changes = palloc(BATCH_ROWS * sizeof(int16));
+	foreach(cell, runs)
 	{
-		Run *run = palloc0(sizeof(Run));
+		const Run *run = lfirst(cell);
+		RunCursor *cursor = palloc0(sizeof(RunCursor));
 
-		run->head.words = palloc(keys->count * sizeof(uint64));
-		read_chunk(merge, run, runs[i]);
-		binaryheap_add_unordered(merge->runs, PointerGetDatum(run));
+		arena_init(&cursor->chunk);
+		cursor->reader = (ChunkReader){.store = store,
+									   .directory = run->chunks,
+									   .directory_end = run->chunks + run->nchunks,
+									   .arena = &cursor->chunk,
+									   .reuses_arena = true};
+		store_init(&cursor->rows, shape);
+		cursor->words = palloc(0);
+		if (load_fragment(merge, cursor))
+			binaryheap_add_unordered(merge->cursors, PointerGetDatum(cursor));
 	}
-	binaryheap_build(merge->runs);
+	binaryheap_build(merge->cursors);
 	return merge;
 }
 
-static Run *
-first_run(Merge *merge)
+static RunCursor *
+first_cursor(const Merge *merge)
 {
-	return (Run *) DatumGetPointer(binaryheap_first(merge->runs));
+	return binaryheap_empty(merge->cursors)
+			   ? NULL
+			   : (RunCursor *) DatumGetPointer(binaryheap_first(merge->cursors));
 }
 
-/* Moves the first run past the row that was returned from it. */
-static void
-advance(Merge *merge)
-{
-	Run *run = first_run(merge);
-	const Chunk *chunk = run->buffer.chunk;
-	const char *next = (const char *) run->head.row + row_size(merge->layout, run->head.row);
-	uint64 *words = merge->previous.words;
-
-	merge->previous.words = run->head.words;
-	run->head.words = words;
-	if (next < chunk->rows + chunk->used)
-		set_head(merge, run, next);
-	else if (chunk->link.size > 0)
-		read_chunk(merge, run, chunk->link);
-	else
-	{
-		binaryheap_remove_first(merge->runs);
-		return;
-	}
-	binaryheap_replace_first(merge->runs, PointerGetDatum(run));
-}
-
-SortItem
+const Batch *
 merge_next(Merge *merge)
 {
-	SortItem item = {.change = CHANGE_FIRST_ROW, .row = NULL};
+	Batch *batch = &merge->batch;
+	RunCursor *cursor = first_cursor(merge);
+	const Column *sources[BATCH_ROWS];
+	uint32 rows[BATCH_ROWS];
+	int count = 0;
 
 	CHECK_FOR_INTERRUPTS();
-	if (merge->previous.row != NULL)
-		advance(merge);
-	if (!binaryheap_empty(merge->runs))
+	if (cursor != NULL && cursor->next == cursor->rows.count)
 	{
-		const Head *head = &first_run(merge)->head;
-
-		if (merge->previous.row != NULL)
-			compare_heads(merge->keys, &merge->previous, head, &item.change);
-		item.row = head->row;
+		if (load_fragment(merge, cursor))
+			binaryheap_replace_first(merge->cursors, PointerGetDatum(cursor));
+		else
+			binaryheap_remove_first(merge->cursors);
 	}
-	merge->previous.row = item.row;
-	return item;
+	while (count < BATCH_ROWS && (cursor = first_cursor(merge)) != NULL)
+	{
+		sources[count] = cursor->rows.columns;
+		rows[count++] = cursor->next++;
+		if (cursor->next == cursor->rows.count)
+			break;
+		binaryheap_replace_first(merge->cursors, PointerGetDatum(cursor));
+	}
+	if (count == 0)
+		return NULL;
+
+	for (int c = 0; c < merge->shape->count; c++)
+		for (int i = 0; i < count; i++)
+			column_set(batch->columns[c], i, column_get(sources[i][c], rows[i]));
+	batch->count = count;
+	find_changes(&merge->finder, batch, batch->changes);
+	return batch;
 }

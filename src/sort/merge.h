@@ -1,36 +1,27 @@
 /*
  * merge.h
- *		Writes sorted runs to a file, and merges them.
+ *		Merges sorted runs of packed rows.
  */
 #ifndef TOPN_MERGE_H
 #define TOPN_MERGE_H
 
-#include "sort/radix.h"
-#include "sort/spill.h"
+#include "sort/chunk_store.h"
+#include "values/key_list.h"
 
-typedef struct RunWriter
+typedef struct Run
 {
-	SpillFile *file;
-	const RowLayout *layout;
-	Size chunk_size;
-	ChunkPlace first;
-	Chunk *chunk;
-	Size capacity;
-	Size largest_chunk;
-} RunWriter;
-
-/* Nothing else may write to the file until run_finish(). */
-extern RunWriter run_begin(SpillFile *file, const RowLayout *layout, Size chunk_size);
-extern void run_append(RunWriter *writer, const Row *row);
-extern ChunkPlace run_finish(RunWriter *writer);
+	ChunkPlace *chunks; /* in order */
+	int nchunks;
+	uint64 file_start; /* where its file ended before it was written */
+} Run;
 
 typedef struct Merge Merge;
 
-/* Needs a chunk of memory for each run.  Everything is freed with the current context. */
-extern Merge *merge_begin(File file, const ChunkPlace *runs, int nruns, const RowLayout *layout,
-						  const RowKeys *keys);
+/* Needs a chunk and an unpacked fragment for each run.  All is freed with the current context. */
+extern Merge *merge_begin(ChunkStore *store, const List *runs, const RowShape *shape,
+						  const KeyList *keys);
 
-/* The row is valid until the next call.  It is NULL at the end. */
-extern SortItem merge_next(Merge *merge);
+/* Gives rows with their changes, and then NULL. */
+extern const Batch *merge_next(Merge *merge);
 
 #endif /* TOPN_MERGE_H */

@@ -7,11 +7,16 @@
  * the edges of groups and of ties fall out of the sort.  A run whose word is
  * inexact goes on to the next bytes of a string, or to a comparison sort.
  *
- * Words are sorted by distributing them over buckets that divide their actual
- * range, about one bucket an item, which leaves little for an insertion sort.
+ * For the keys (g, x), the rows (2, 5), (1, 9) and (2, 4) first become the runs
+ * [(1, 9)] and [(2, 5), (2, 4)].  The first is finished without a look at x.
+ * Sorting the second gives (1, 9), (2, 4), (2, 5), with the changes -1, 0, 1.
+ *
+ * Words are sorted by distributing them over bins that divide their actual
+ * range, about one bin an item, which leaves little for an insertion sort.
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
@@ -19,7 +24,7 @@
 
 #define INSERTION_ITEMS 12
 
-/* Up to this many items, one pass with a bucket for each stays in the cache. */
+/* Up to this many items, one pass with a bin for each stays in the cache. */
 #define CACHED_BITS 16
 
 /* A larger pass writes to few places at a time. */
@@ -30,32 +35,52 @@
 
 #define PREFETCH_DISTANCE 8
 
-typedef struct Sort
+/* The toasted values of a run are detoasted once, if they take no more than this. */
+#define MAX_DETOASTED_BYTES ((Size) 2 * 1024 * 1024)
+
+typedef struct RadixSort
 {
-	const RowKeys *keys;
+	const KeyList *keys;
+	const ColumnStore *store;
 	bool first_only;
-	SortItem *spare; /* as many as there are items */
-	uint32 *buckets;
-} Sort;
+	RadixItem *spare; /* as many as there are items */
+	uint32 *bins;
+} RadixSort;
+
+/* A key, with the column that holds it. */
+typedef struct KeyValues
+{
+	Key *key;
+	Column column;
+} KeyValues;
+
+static inline int
+compare_rows(const KeyValues *values, uint32 a, uint32 b)
+{
+	const Column column = values->column;
+
+	return key_compare(values->key, column.values[a], column.isnull[a], column.values[b],
+					   column.isnull[b]);
+}
 
 #define ST_SORT sort_by_comparison
-#define ST_ELEMENT_TYPE SortItem
-#define ST_COMPARE_ARG_TYPE RowKey
-#define ST_COMPARE(a, b, key) row_key_compare(key, (a)->row, (b)->row)
+#define ST_ELEMENT_TYPE RadixItem
+#define ST_COMPARE_ARG_TYPE const KeyValues
+#define ST_COMPARE(a, b, values) compare_rows(values, (a)->row, (b)->row)
 #define ST_CHECK_FOR_INTERRUPTS
 #define ST_SCOPE static
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-static void sort_from_key(Sort *sort, SortItem *items, Size count, int keyno, int depth);
+static void sort_from_key(RadixSort *sort, RadixItem *items, Size count, int keyno, int depth);
 
 /* from and to may be the same. */
 static inline void
-insertion_sort(const SortItem *from, SortItem *to, Size count)
+insertion_sort(const RadixItem *from, RadixItem *to, Size count)
 {
 	for (Size i = 0; i < count; i++)
 	{
-		SortItem item = from[i];
+		RadixItem item = from[i];
 		Size hole = i;
 
 		for (; hole > 0 && to[hole - 1].word > item.word; hole--)
@@ -65,21 +90,34 @@ insertion_sort(const SortItem *from, SortItem *to, Size count)
 }
 
 static int
-bucket_bits(Size count)
+bin_bits(Size count)
 {
 	int bits = pg_leftmost_one_pos64(count) + 1;
 
 	return bits <= CACHED_BITS ? bits : bits <= CACHED_BITS + 2 ? CACHED_BITS : UNCACHED_BITS;
 }
 
-/* Sorts items by word, stably.  spare is as long as items. */
 static void
-sort_words(SortItem *items, SortItem *spare, Size count, uint32 *buckets)
+reverse_items(RadixItem *items, Size count)
+{
+	for (RadixItem *last = items + count - 1; items < last; items++, last--)
+	{
+		RadixItem item = *items;
+
+		*items = *last;
+		*last = item;
+	}
+}
+
+/* Sorts items by word.  spare is as long as items. */
+static void
+sort_words(RadixItem *items, RadixItem *spare, Size count, uint32 *bins)
 {
 	uint64 low = items[0].word;
 	uint64 high = low;
 	bool in_order = true;
-	uint32 nbuckets;
+	bool reversed = true;
+	uint32 nbins;
 	uint32 largest = 0;
 	Size done = 0;
 	int shift;
@@ -88,101 +126,115 @@ sort_words(SortItem *items, SortItem *spare, Size count, uint32 *buckets)
 	for (Size i = 1; i < count; i++)
 	{
 		in_order &= items[i].word >= high;
+		reversed &= items[i].word <= low;
 		low = Min(low, items[i].word);
 		high = Max(high, items[i].word);
 	}
-	if (in_order)
+	if (reversed && !in_order)
+		reverse_items(items, count);
+	if (reversed || in_order)
 		return;
 
-#define BUCKET(item) (((item).word - low) >> shift)
-	shift = Max(pg_leftmost_one_pos64(high - low) + 1 - bucket_bits(count), 0);
-	nbuckets = ((high - low) >> shift) + 1;
+#define BIN(item) (((item).word - low) >> shift)
+	shift = Max(pg_leftmost_one_pos64(high - low) + 1 - bin_bits(count), 0);
+	nbins = ((high - low) >> shift) + 1;
 	CHECK_FOR_INTERRUPTS();
-	memset(buckets, 0, nbuckets * sizeof(uint32));
+	memset(bins, 0, nbins * sizeof(uint32));
 	for (Size i = 0; i < count; i++)
-		buckets[BUCKET(items[i])]++;
-	for (uint32 b = 0, start = 0; b < nbuckets; b++)
+		bins[BIN(items[i])]++;
+	for (uint32 b = 0, start = 0; b < nbins; b++)
 	{
-		uint32 size = buckets[b];
+		uint32 size = bins[b];
 
 		largest = Max(largest, size);
-		buckets[b] = start;
+		bins[b] = start;
 		start += size;
 	}
+	CHECK_FOR_INTERRUPTS();
 	for (Size i = 0; i < count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		spare[buckets[BUCKET(items[i])]++] = items[i];
-	}
+		spare[bins[BIN(items[i])]++] = items[i];
 
-	/* Large buckets need a pass of their own.  That reuses the counts, so we look for them. */
+	/* Large bins need a pass of their own.  That reuses the counts, so we look for them. */
 	for (Size start = 0; largest > INSERTION_ITEMS && start + INSERTION_ITEMS < count;)
 	{
 		Size end = start + INSERTION_ITEMS;
-		uint64 bucket = BUCKET(spare[start]);
+		uint64 bin = BIN(spare[start]);
 
-		if (BUCKET(spare[end]) != bucket)
+		if (BIN(spare[end]) != bin)
 		{
 			start++;
 			continue;
 		}
-		while (end < count && BUCKET(spare[end]) == bucket)
+		while (end < count && BIN(spare[end]) == bin)
 			end++;
 		insertion_sort(spare + done, items + done, start - done);
-		sort_words(spare + start, items + start, end - start, buckets);
-		memcpy(items + start, spare + start, (end - start) * sizeof(SortItem));
+		sort_words(spare + start, items + start, end - start, bins);
+		memcpy(items + start, spare + start, (end - start) * sizeof(RadixItem));
 		done = start = end;
 	}
 	insertion_sort(spare + done, items + done, count - done);
-#undef BUCKET
+#undef BIN
+}
+
+static inline KeyValues
+values_of_key(const RadixSort *sort, int keyno)
+{
+	KeyColumn *key = &sort->keys->keys[keyno];
+
+	return (KeyValues){&key->key, sort->store->columns[key->column]};
 }
 
 static inline void
-load_words(RowKey *key, SortItem *items, Size count, int depth)
+load_words(KeyValues values, RadixItem *items, Size count, int depth)
 {
-	const Field field = key->field;
+	Key *key = values.key;
+	const Column column = values.column;
 
-	if (key->key.kind == KEY_INTEGER && count <= (1 << (CACHED_BITS + 2)))
+	if (key->kind == KEY_INTEGER)
 	{
-		const uint64 mask = key->key.value_mask;
-		const uint64 flip = key->key.flip;
-		const uint64 null_word = key->key.null_word;
+		const uint64 mask = key->value_mask;
+		const uint64 flip = key->flip;
+		const uint64 null_word = key->null_word;
 
 		for (Size i = 0; i < count; i++)
-			items[i].word = row_isnull(items[i].row, field)
-								? null_word
-								: (row_value(items[i].row, field) & mask) ^ flip;
+		{
+			uint64 word = key_integer_word(column.values[items[i].row], mask, flip);
+
+			items[i].word = column.isnull[items[i].row] ? null_word : word;
+		}
 		return;
 	}
 	for (Size i = 0; i < count; i++)
 	{
-		const Row *row = items[i].row;
+		uint32 row = items[i].row;
 
 		CHECK_FOR_INTERRUPTS();
-		__builtin_prefetch(items[Min(i + PREFETCH_DISTANCE, count - 1)].row);
+		if (key->inexact_mask != 0)
+			__builtin_prefetch(
+				DatumGetPointer(column.values[items[Min(i + PREFETCH_DISTANCE, count - 1)].row]));
 		if (depth == 0)
-			items[i].word = row_key_word(key, row);
+			items[i].word = key_word(key, column.values[row], column.isnull[row]);
 		else
-			items[i].word = key_word_at_depth(&key->key, row_value(row, field), depth);
+			items[i].word = key_word_at_depth(key, column.values[row], depth);
 	}
 }
 
 /* Brings the best row of a group to the front, and leaves the others in any order. */
 static inline void
-select_first(Sort *sort, SortItem *items, Size count)
+select_first(RadixSort *sort, RadixItem *items, Size count)
 {
 	int keyno = sort->keys->ngroup;
 	uint64 least = PG_UINT64_MAX;
 	Size nleast = 0;
 
-	load_words(&sort->keys->keys[keyno], items, count, 0);
+	load_words(values_of_key(sort, keyno), items, count, 0);
 	for (Size i = 0; i < count; i++)
 		least = Min(least, items[i].word);
 
 	/* The other rows are lost, so they can be overwritten. */
 	for (Size i = 0; i < count; i++)
 	{
-		SortItem item = items[i];
+		RadixItem item = items[i];
 
 		items[i].change = keyno;
 		items[nleast].row = item.row;
@@ -194,7 +246,7 @@ select_first(Sort *sort, SortItem *items, Size count)
 
 /* Finishes a run of items that are equal on keyno and all keys before it. */
 static inline void
-finish_run(Sort *sort, SortItem *items, Size count, int keyno)
+finish_run(RadixSort *sort, RadixItem *items, Size count, int keyno)
 {
 	if (count == 1 || keyno + 1 == sort->keys->count)
 		for (Size i = 1; i < count; i++)
@@ -208,59 +260,112 @@ finish_run(Sort *sort, SortItem *items, Size count, int keyno)
 
 /* Returns the end of the run of values that equal the one at start. */
 static Size
-end_of_equal_values(RowKey *key, const SortItem *items, Size start, Size count)
+end_of_equal_values(KeyValues values, const RadixItem *items, Size start, Size count)
 {
+	NullableDatum first = column_get(values.column, items[start].row);
 	Size end = start + 1;
 
-	for (; end < count && row_key_compare(key, items[start].row, items[end].row) == 0; end++)
+	for (; end < count && key_equal(values.key, first, column_get(values.column, items[end].row));
+		 end++)
 		CHECK_FOR_INTERRUPTS();
 	return end;
 }
 
+/* The size that the toasted values of a run have in full, or 0 if there are none. */
+static Size
+toasted_size(KeyValues values, const RadixItem *items, Size count)
+{
+	Size size = 0;
+
+	for (Size i = 0; i < count; i++)
+	{
+		Datum value = values.column.values[items[i].row];
+
+		if (!values.column.isnull[items[i].row] && (VARATT_IS_EXTERNAL(DatumGetPointer(value)) ||
+													VARATT_IS_COMPRESSED(DatumGetPointer(value))))
+			size += toast_raw_datum_size(value);
+	}
+	return size;
+}
+
+static void
+finish_by_comparison(RadixSort *sort, RadixItem *items, Size count, int keyno)
+{
+	KeyValues values = values_of_key(sort, keyno);
+
+	sort_by_comparison(items, count, &values);
+	for (Size start = 0, end; start < count; start = end)
+	{
+		end = end_of_equal_values(values, items, start, count);
+		finish_run(sort, items + start, end - start, keyno);
+	}
+}
+
+/* The same, with each value detoasted in its column for the duration. */
+static void
+finish_detoasted(RadixSort *sort, RadixItem *items, Size count, int keyno)
+{
+	Datum *values = values_of_key(sort, keyno).column.values;
+	RadixItem *originals = palloc(count * sizeof(RadixItem));
+
+	for (Size i = 0; i < count; i++)
+	{
+		uint32 row = items[i].row;
+
+		originals[i] = (RadixItem){.word = values[row], .row = row};
+		values[row] = PointerGetDatum(PG_DETOAST_DATUM_PACKED(values[row]));
+	}
+	finish_by_comparison(sort, items, count, keyno);
+	for (Size i = 0; i < count; i++)
+	{
+		if (values[originals[i].row] != originals[i].word)
+			pfree(DatumGetPointer(values[originals[i].row]));
+		values[originals[i].row] = originals[i].word;
+	}
+	pfree(originals);
+}
+
 /* Finishes a run of items that have the same inexact word. */
 static void
-finish_inexact_run(Sort *sort, SortItem *items, Size count, int keyno, int depth)
+finish_inexact_run(RadixSort *sort, RadixItem *items, Size count, int keyno, int depth)
 {
-	RowKey *key = &sort->keys->keys[keyno];
+	KeyValues values = values_of_key(sort, keyno);
+	bool is_varlena = sort->store->shape->types[sort->keys->keys[keyno].column].typlen == -1;
+	Size toasted = is_varlena && depth == 0 ? toasted_size(values, items, count) : 0;
 
 	check_stack_depth();
-	if (end_of_equal_values(key, items, 0, count) == count)
+	if (toasted > 0 && toasted + count * sizeof(RadixItem) <= MAX_DETOASTED_BYTES)
+		finish_detoasted(sort, items, count, keyno);
+	else if (end_of_equal_values(values, items, 0, count) == count)
 		finish_run(sort, items, count, keyno);
-	else if (key->key.kind == KEY_BYTES && depth < MAX_DEPTH && count > 2)
+	else if (values.key->kind == KEY_BYTES && depth < MAX_DEPTH && count > 2 && toasted == 0)
 		sort_from_key(sort, items, count, keyno, depth + KEY_PREFIX_BYTES);
 	else
-	{
-		sort_by_comparison(items, count, key);
-		for (Size start = 0, end; start < count; start = end)
-		{
-			end = end_of_equal_values(key, items, start, count);
-			finish_run(sort, items + start, end - start, keyno);
-		}
-	}
+		finish_by_comparison(sort, items, count, keyno);
 }
 
 /* Sorts items that are equal on the keys before keyno, and on depth bytes of that one. */
 static void
-sort_from_key(Sort *sort, SortItem *items, Size count, int keyno, int depth)
+sort_from_key(RadixSort *sort, RadixItem *items, Size count, int keyno, int depth)
 {
-	RowKey *key = &sort->keys->keys[keyno];
+	KeyValues values = values_of_key(sort, keyno);
 
-	load_words(key, items, count, depth);
+	load_words(values, items, count, depth);
 	if (count <= INSERTION_ITEMS)
 		insertion_sort(items, items, count);
 	else
-		sort_words(items, sort->spare, count, sort->buckets);
+		sort_words(items, sort->spare, count, sort->bins);
 
+	CHECK_FOR_INTERRUPTS();
 	for (Size start = 0, end; start < count; start = end)
 	{
 		uint64 word = items[start].word;
 
-		CHECK_FOR_INTERRUPTS();
 		for (end = start + 1; end < count && items[end].word == word;)
 			end++;
 		if (end - start == 1)
 			items[start].change = keyno;
-		else if (key_word_is_exact(&key->key, word))
+		else if (key_word_is_exact(values.key, word))
 			finish_run(sort, items + start, end - start, keyno);
 		else
 			finish_inexact_run(sort, items + start, end - start, keyno, depth);
@@ -268,24 +373,29 @@ sort_from_key(Sort *sort, SortItem *items, Size count, int keyno, int depth)
 }
 
 Size
-radix_scratch_size(Size count)
+radix_space_size(Size count)
 {
-	return count * sizeof(SortItem) + Min(2 * count, 1 << CACHED_BITS) * sizeof(uint32);
+	return count * RADIX_BYTES_PER_ROW + Min(2 * count, 1 << CACHED_BITS) * sizeof(uint32);
 }
 
 Size
-radix_sort(const RowKeys *keys, SortItem *items, Size count, bool first_only, void *scratch)
+radix_sort(const KeyList *keys, ColumnStore *store, bool first_only, void *space)
 {
-	Sort sort = {keys, first_only, scratch, (uint32 *) ((SortItem *) scratch + count)};
+	const Size count = store->count;
+	RadixItem *items = space;
+	RadixSort sort = {keys, store, first_only, items + count, (uint32 *) (items + 2 * count)};
 	Size kept = 0;
 
+	Assert(count <= RADIX_MAX_ROWS);
+	for (Size i = 0; i < count; i++)
+		items[i].row = i;
 	if (count > 0)
 		finish_run(&sort, items, count, CHANGE_FIRST_ROW);
 	if (!first_only)
 		return count;
 	for (Size i = 0; i < count; i++)
 	{
-		SortItem item = items[i];
+		RadixItem item = items[i];
 
 		items[kept] = item;
 		kept += item.change < keys->ngroup;

@@ -5,26 +5,29 @@
 #ifndef TOPN_RADIX_H
 #define TOPN_RADIX_H
 
-#include "values/row_keys.h"
+#include "values/key_list.h"
 
-typedef struct SortItem
+/* Stands for a row while it is sorted. */
+typedef struct RadixItem
 {
-	union
-	{
-		uint64 word;  /* during the sort */
-		int64 change; /* after it: the first key on which the row differs from the one before */
-	};
-	const Row *row;
-} SortItem;
+	uint64 word;  /* of the key in hand */
+	uint32 row;	  /* its index in the columns */
+	int32 change; /* after the sort, as in Batch */
+} RadixItem;
 
-/* The change of the first row.  A row that ties on all keys has their number. */
-#define CHANGE_FIRST_ROW (-1)
+/* What sorting takes for each row: its item, and a spare one. */
+#define RADIX_BYTES_PER_ROW (2 * sizeof(RadixItem))
 
-/* The bytes of scratch space that sorting count items takes. */
-extern Size radix_scratch_size(Size count);
+/* The sort counts in 32 bits. */
+#define RADIX_MAX_ROWS ((Size) PG_INT32_MAX)
 
-/* With first_only, keeps just the first row of each group.  Returns the number kept. */
-extern Size radix_sort(const RowKeys *keys, SortItem *items, Size count, bool first_only,
-					   void *scratch);
+/* The bytes of working space for count rows. */
+extern Size radix_space_size(Size count);
+
+/*
+ * Sorts the rows of a store, and leaves their items at the start of space.  With first_only, it
+ * keeps just the first row of each group.  Returns the number kept.
+ */
+extern Size radix_sort(const KeyList *keys, ColumnStore *store, bool first_only, void *space);
 
 #endif /* TOPN_RADIX_H */

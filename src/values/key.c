@@ -13,12 +13,15 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/pg_locale.h"
+#include "utils/timestamp.h"
 #include "utils/uuid.h"
 
 #include "values/key.h"
 #include "values/numeric_word.h"
 
 StaticAssertDecl(sizeof(Datum) == sizeof(uint64), "topn needs a 64-bit platform");
+
+#define WHOLE_VALUE (-1)
 
 /* The content of a by-reference value. */
 typedef struct Bytes
@@ -34,11 +37,16 @@ comparison_function(Oid sortop)
 {
 	Oid family;
 	Oid type;
+	Oid function;
 	OrderingStrategy strategy;
 
 	if (!get_ordering_op_properties(sortop, &family, &type, &strategy))
 		elog(ERROR, "operator %u is not a valid ordering operator", sortop);
-	return get_opfamily_proc(family, type, type, BTORDER_PROC);
+	function = get_opfamily_proc(family, type, type, BTORDER_PROC);
+	if (!OidIsValid(function))
+		elog(ERROR, "missing support function %d(%u,%u) in opfamily %u", BTORDER_PROC, type, type,
+			 family);
+	return function;
 }
 
 static void
@@ -121,6 +129,9 @@ choose_kind(Key *key, Oid function, Oid collation)
 			key->kind = KEY_NUMERIC;
 			key->typlen = -1;
 			break;
+		case F_INTERVAL_CMP:
+			key->kind = KEY_INTERVAL;
+			break;
 		case F_UUID_CMP:
 			use_bytes(key, KEY_BYTES, UUID_LEN);
 			break;
@@ -166,29 +177,23 @@ key_init_order(Key *key, Oid sortop, Oid collation, bool nulls_first)
 	if (key->order.ssup_reverse)
 		key->flip = ~key->flip;
 	key->null_word = nulls_first ? 0 : PG_UINT64_MAX;
+	key->abbreviable = key->kind == KEY_OPAQUE ? sortop : InvalidOid;
 }
 
 void
-key_try_abbreviation(Key *key, Oid sortop)
+key_try_abbreviation(Key *key)
 {
-	if (key->kind != KEY_OPAQUE)
+	if (!OidIsValid(key->abbreviable))
 		return;
 	key->abbreviation = palloc0(sizeof(SortSupportData));
-	prepare_sort_support(key->abbreviation, sortop, key->order.ssup_collation, true);
+	prepare_sort_support(key->abbreviation, key->abbreviable, key->order.ssup_collation, true);
+	key->abbreviable = InvalidOid;
 	if (key->abbreviation->abbrev_converter != NULL &&
 		key->abbreviation->comparator == ssup_datum_unsigned_cmp)
 	{
 		key->kind = KEY_ABBREVIATED;
 		key->scratch = create_scratch();
 	}
-}
-
-/* The hash function of name ignores the collation, though its equality does not. */
-static bool
-hash_is_reliable(Oid comparison, Oid collation)
-{
-	return is_text_comparison(comparison) || !OidIsValid(collation) ||
-		   get_collation_isdeterministic(collation);
 }
 
 void
@@ -198,7 +203,8 @@ key_init_equality(Key *key, Oid sortop, Oid eqop, Oid collation)
 	Oid hash;
 
 	key_init_order(key, sortop, collation, true);
-	if (key->inexact_mask == 0)
+	key->abbreviable = InvalidOid;
+	if (key->inexact_mask == 0 || key->kind == KEY_INTERVAL)
 		return;
 	if (key->kind == KEY_BYTES)
 		key->kind = KEY_HASHED_BYTES;
@@ -206,8 +212,7 @@ key_init_equality(Key *key, Oid sortop, Oid eqop, Oid collation)
 		use_bytes(key, KEY_HASHED_BYTES, -1);
 	else if (function == F_ENUM_CMP)
 		use_integer(key, sizeof(Oid), false);
-	else if (OidIsValid(eqop) && hash_is_reliable(function, collation) &&
-			 get_op_hash_functions(eqop, &hash, NULL))
+	else if (OidIsValid(eqop) && get_op_hash_functions(eqop, &hash, NULL))
 	{
 		/* numeric keeps its exact words, and hashes the longer values */
 		if (key->kind != KEY_NUMERIC)
@@ -228,8 +233,17 @@ key_init_image(Key *key, int16 typlen, bool typbyval)
 		use_bytes(key, KEY_HASHED_BYTES, typlen);
 }
 
+void
+key_init_image_order(Key *key, int16 typlen, bool typbyval)
+{
+	key_init_image(key, typlen, typbyval);
+	if (!typbyval)
+		key->kind = KEY_BYTES;
+}
+
+/* Of a toasted value, this may give no more than the bytes that are wanted. */
 static pg_attribute_always_inline Bytes
-open_bytes(const Key *key, Datum value)
+open_bytes(const Key *key, Datum value, int32 wanted)
 {
 	Bytes bytes = {DatumGetPointer(value), key->typlen, NULL};
 
@@ -238,7 +252,9 @@ open_bytes(const Key *key, Datum value)
 		struct varlena *varlena = (struct varlena *) DatumGetPointer(value);
 
 		if (unlikely(VARATT_IS_EXTERNAL(varlena) || VARATT_IS_COMPRESSED(varlena)))
-			varlena = bytes.detoasted = pg_detoast_datum_packed(varlena);
+			varlena = bytes.detoasted = wanted == WHOLE_VALUE
+											? pg_detoast_datum_packed(varlena)
+											: pg_detoast_datum_slice(varlena, 0, wanted);
 		bytes.data = VARDATA_ANY(varlena);
 		bytes.length = VARSIZE_ANY_EXHDR(varlena);
 		while (key->blank_padded && bytes.length > 0 && bytes.data[bytes.length - 1] == ' ')
@@ -294,6 +310,21 @@ hashed_word(const char *data, Size length)
 	return inexact_word(absorb_word(hash, data + length - sizeof(uint64)));
 }
 
+/* Intervals compare by their length, with months of 30 days.  That is exact up to 73,000 years. */
+static inline uint64
+interval_word(Datum value)
+{
+	const Interval *interval = DatumGetIntervalP(value);
+	const int64 limit = INT64CONST(1) << 61;
+	int128 length =
+		(int128) ((int64) interval->month * DAYS_PER_MONTH + interval->day) * USECS_PER_DAY +
+		interval->time;
+
+	if (unlikely(length <= -limit || length >= limit))
+		return length < 0 ? KEY_SIGN - 2 * limit - KEY_INEXACT : KEY_SIGN + 2 * limit + KEY_INEXACT;
+	return KEY_SIGN + 2 * (uint64) length;
+}
+
 static uint64
 word_from_type(Key *key, Datum value)
 {
@@ -315,7 +346,8 @@ word_from_type(Key *key, Datum value)
 static pg_attribute_always_inline uint64
 word_from_bytes(Key *key, KeyKind kind, Datum value)
 {
-	Bytes bytes = open_bytes(key, value);
+	Bytes bytes = open_bytes(
+		key, value, kind == KEY_BYTES && !key->blank_padded ? sizeof(uint64) : WHOLE_VALUE);
 	uint64 word;
 
 	if (kind == KEY_HASHED_BYTES)
@@ -341,6 +373,8 @@ key_word_by_reference(Key *key, Datum value)
 		case KEY_BYTES:
 		case KEY_HASHED_BYTES:
 			return word_from_bytes(key, key->kind, value);
+		case KEY_INTERVAL:
+			return interval_word(value) ^ key->flip;
 		case KEY_ABBREVIATED:
 		case KEY_HASHED:
 			return word_from_type(key, value) ^ key->flip;
@@ -353,7 +387,7 @@ key_word_by_reference(Key *key, Datum value)
 uint64
 key_word_at_depth(Key *key, Datum value, int depth)
 {
-	Bytes bytes = open_bytes(key, value);
+	Bytes bytes = open_bytes(key, value, WHOLE_VALUE);
 	uint64 word = prefix_word(bytes.data + depth, bytes.length - depth);
 
 	close_bytes(bytes);
@@ -363,7 +397,7 @@ key_word_at_depth(Key *key, Datum value, int depth)
 void
 key_words(Key *key, const Datum *values, const bool *isnull, int count, uint64 *words)
 {
-	const bool has_nulls = memchr(isnull, true, count) != NULL;
+	const bool has_nulls = any_marked(isnull, count);
 	const uint64 null_word = key->null_word;
 	const uint64 mask = key->value_mask;
 	const uint64 flip = key->flip;
@@ -382,13 +416,16 @@ key_words(Key *key, const Datum *values, const bool *isnull, int count, uint64 *
 	switch (key->kind)
 	{
 		case KEY_INTEGER:
-			FILL_WORDS((values[i] & mask) ^ flip);
+			FILL_WORDS(key_integer_word(values[i], mask, flip));
 			break;
 		case KEY_FLOAT8:
 			FILL_WORDS(key_float_bits(DatumGetFloat8(values[i])) ^ flip);
 			break;
 		case KEY_NUMERIC:
 			FILL_WORDS(word_from_bytes(key, KEY_NUMERIC, values[i]));
+			break;
+		case KEY_INTERVAL:
+			FILL_WORDS(interval_word(values[i]) ^ flip);
 			break;
 		case KEY_HASHED_BYTES:
 			FILL_WORDS(word_from_bytes(key, KEY_HASHED_BYTES, values[i]));
@@ -403,8 +440,8 @@ key_words(Key *key, const Datum *values, const bool *isnull, int count, uint64 *
 int
 key_compare_bytes(const Key *key, Datum a, Datum b)
 {
-	Bytes left = open_bytes(key, a);
-	Bytes right = open_bytes(key, b);
+	Bytes left = open_bytes(key, a, WHOLE_VALUE);
+	Bytes right = open_bytes(key, b, WHOLE_VALUE);
 	int result = memcmp(left.data, right.data, Min(left.length, right.length));
 
 	close_bytes(left);

@@ -16,7 +16,7 @@
 #include "fmgr.h"
 #include "utils/sortsupport.h"
 
-#include "compat.h"
+#include "values/batch.h"
 
 typedef enum KeyKind
 {
@@ -24,6 +24,7 @@ typedef enum KeyKind
 	KEY_FLOAT8,
 	KEY_FLOAT4,
 	KEY_NUMERIC,
+	KEY_INTERVAL,
 	KEY_BYTES,		  /* ordered as by memcmp(); the word is a prefix */
 	KEY_HASHED_BYTES, /* equal as by memcmp() */
 	KEY_ABBREVIATED,  /* the word is SortSupport's abbreviation */
@@ -39,8 +40,9 @@ typedef struct Key
 	uint64 inexact_mask; /* KEY_INEXACT, or 0 if the kind is always exact */
 	uint64 null_word;
 	bool null_is_exact; /* false if a value shares the word of NULL */
-	int16 typlen;		/* bytes: a fixed length, or as in pg_type */
+	int16 typlen;		/* as in pg_type if we know that values are bytes, else 0 */
 	bool blank_padded;	/* bytes: trailing spaces do not count */
+	Oid abbreviable;	/* the sort operator, if the key may yet get abbreviations */
 	SortSupportData order;
 	SortSupport abbreviation;
 	FmgrInfo *hash;
@@ -57,13 +59,18 @@ typedef struct Key
 extern void key_init_order(Key *key, Oid sortop, Oid collation, bool nulls_first);
 
 /* Gives an opaque key words, if it can.  They cost too much unless it is sorted on. */
-extern void key_try_abbreviation(Key *key, Oid sortop);
+extern void key_try_abbreviation(Key *key);
 
 /* Brings equal values together, in an order of its own.  eqop is invalid if it cannot hash. */
 extern void key_init_equality(Key *key, Oid sortop, Oid eqop, Oid collation);
 
 /* Brings identical values together.  This needs no operator, but may separate equal values. */
 extern void key_init_image(Key *key, int16 typlen, bool typbyval);
+
+/*
+ * Orders values by their bytes, which needs no operator and tells all but identical values apart.
+ */
+extern void key_init_image_order(Key *key, int16 typlen, bool typbyval);
 
 /* The kind that key_init_order() would choose. */
 extern KeyKind key_order_kind(Oid sortop, Oid collation);
@@ -86,12 +93,18 @@ key_float_bits(double value)
 }
 
 static inline uint64
+key_integer_word(Datum value, uint64 mask, uint64 flip)
+{
+	return (value & mask) ^ flip;
+}
+
+static inline uint64
 key_word(Key *key, Datum value, bool isnull)
 {
 	if (isnull)
 		return key->null_word;
 	if (key->kind == KEY_INTEGER)
-		return (value & key->value_mask) ^ key->flip;
+		return key_integer_word(value, key->value_mask, key->flip);
 	if (key->kind == KEY_FLOAT8)
 		return key_float_bits(DatumGetFloat8(value)) ^ key->flip;
 	if (key->kind == KEY_FLOAT4)
@@ -135,26 +148,33 @@ key_load_word(const char *data)
 	return word;
 }
 
-/* For a key from key_init_image(): the same as key_compare() == 0, but mostly without a call. */
+/* Are two values of at least a word's length made of the same bytes?  False if unsure. */
 static inline bool
-key_images_equal(const Key *key, Datum a, Datum b)
+key_bytes_are_identical(int length, const char *left, const char *right)
 {
-	const char *left = DatumGetPointer(a);
-	const char *right = DatumGetPointer(b);
-	int length = key->typlen;
 	uint64 difference = 0;
-
-	if (key->kind == KEY_INTEGER)
-		return ((a ^ b) & key->value_mask) == 0;
 
 	/* The first byte of a short varlena is its length.  That of a TOAST pointer reads as 0. */
 	if (length == -1 && VARATT_IS_1B(left) && left[0] == right[0])
 		length = VARSIZE_1B(left);
 	if (length < (int) sizeof(uint64))
-		return key_compare_bytes(key, a, b) == 0;
+		return false;
 	for (length -= sizeof(uint64); length > 0; length -= sizeof(uint64))
 		difference |= key_load_word(left + length) ^ key_load_word(right + length);
 	return (difference | (key_load_word(left) ^ key_load_word(right))) == 0;
+}
+
+/* The same as key_compare() == 0, but for equal values mostly without a call. */
+static inline bool
+key_equal(Key *key, NullableDatum a, NullableDatum b)
+{
+	if (a.isnull || b.isnull)
+		return a.isnull == b.isnull;
+	if (key->kind == KEY_INTEGER)
+		return ((a.value ^ b.value) & key->value_mask) == 0;
+	return key_bytes_are_identical(key->typlen, DatumGetPointer(a.value),
+								   DatumGetPointer(b.value)) ||
+		   key_compare(key, a.value, false, b.value, false) == 0;
 }
 
 /* Spreads the bits of a word, to choose a bucket or to combine the words of several keys. */

@@ -9,35 +9,35 @@
 #include "values/row.h"
 
 RowLayout *
-row_layout_create(TupleDesc desc)
+row_layout_create(const RowShape *shape)
 {
-	RowLayout *layout = palloc0(offsetof(RowLayout, fields) + desc->natts * sizeof(Field));
+	RowLayout *layout = palloc0(offsetof(RowLayout, fields) + shape->count * sizeof(Field));
 	int offset;
 
-	layout->nfields = desc->natts;
-	for (int i = 0; i < desc->natts; i++)
-		layout->variable |= !TupleDescAttr(desc, i)->attbyval;
+	layout->nfields = shape->count;
+	for (int i = 0; i < shape->count; i++)
+		layout->variable |= !shape->types[i].typbyval;
 
 	offset = layout->variable ? sizeof(uint32) : 0;
-	for (int i = 0; i < desc->natts; i++)
+	for (int i = 0; i < shape->count; i++)
 	{
-		Form_pg_attribute type = TupleDescAttr(desc, i);
+		const ColumnType *type = &shape->types[i];
 		Field *field = &layout->fields[i];
 
-		if (!type->attbyval)
+		if (!type->typbyval)
 			field->kind = FIELD_OFFSET;
 		else
-			field->kind = type->attlen == sizeof(Datum) ? FIELD_WIDE : FIELD_NARROW;
-		field->typlen = type->attlen;
+			field->kind = type->typlen == sizeof(Datum) ? FIELD_WIDE : FIELD_NARROW;
+		field->typlen = type->typlen;
 		field->offset = offset;
 		offset += field->kind == FIELD_WIDE ? sizeof(Datum) : sizeof(uint32);
 	}
-	for (int i = 0; i < desc->natts; i++)
+	for (int i = 0; i < shape->count; i++)
 	{
 		layout->fields[i].null_byte = offset + i / BITS_PER_BYTE;
 		layout->fields[i].null_bit = 1 << (i % BITS_PER_BYTE);
 	}
-	layout->fixed_size = offset + (desc->natts + BITS_PER_BYTE - 1) / BITS_PER_BYTE;
+	layout->fixed_size = offset + (shape->count + BITS_PER_BYTE - 1) / BITS_PER_BYTE;
 	return layout;
 }
 
@@ -46,51 +46,26 @@ static inline Size
 place_value(Field field, Datum value, Size *end)
 {
 	const char *pointer = DatumGetPointer(value);
-	Size start = MAXALIGN(*end);
+	Size start = value_needs_alignment(field.typlen, pointer) ? MAXALIGN(*end) : *end;
 
-	if (field.typlen == -1)
-	{
-		if (VARATT_IS_1B(pointer))
-			start = *end;
-		*end = start + VARSIZE_ANY(pointer);
-	}
-	else
-		*end = start + (field.typlen > 0 ? (Size) field.typlen : strlen(pointer) + 1);
+	*end = start + value_size(field.typlen, pointer);
 	return start;
 }
 
 Size
-row_measure(const RowLayout *layout, const Batch *batch, Size *sizes)
+row_measure_variable(const RowLayout *layout, const Column *columns, int index)
 {
-	const int count = batch->count;
-	const Size fixed_size = layout->fixed_size;
-	Size total = 0;
+	Size size = layout->fixed_size;
 
-	for (int i = 0; i < count; i++)
-		sizes[i] = fixed_size;
-	if (!layout->variable)
-		return fixed_size * count;
-
-	for (int f = 0; f < layout->nfields; f++)
-	{
-		const Field field = layout->fields[f];
-		const BatchColumn *column = &batch->columns[f];
-
-		if (field.kind == FIELD_OFFSET)
-			for (int i = 0; i < count; i++)
-				if (!column->isnull[i])
-					place_value(field, column->values[i], &sizes[i]);
-	}
-	for (int i = 0; i < count; i++)
-	{
-		sizes[i] = MAXALIGN(sizes[i]);
-		if (!AllocSizeIsValid(sizes[i]))
-			ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-							errmsg("row is too big to sort: size %zu, maximum size %zu", sizes[i],
-								   MaxAllocSize)));
-		total += sizes[i];
-	}
-	return total;
+	for (int c = 0; c < layout->nfields; c++)
+		if (layout->fields[c].kind == FIELD_OFFSET && !columns[c].isnull[index])
+			place_value(layout->fields[c], columns[c].values[index], &size);
+	size = MAXALIGN(size);
+	if (!AllocSizeIsValid(size))
+		ereport(ERROR,
+				(errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				 errmsg("row is too big to hold: size %zu, maximum size %zu", size, MaxAllocSize)));
+	return size;
 }
 
 static inline void
@@ -99,63 +74,35 @@ put_uint32(Row *row, int offset, uint32 value)
 	memcpy((char *) row + offset, &value, sizeof(value));
 }
 
-/* Works one column at a time. */
-static pg_attribute_always_inline void
-store_rows(const RowLayout *layout, const Batch *batch, int first, int count, Row *const *places)
+void
+row_store(const RowLayout *layout, const Column *columns, int index, Row *place)
 {
-	Size ends[BATCH_ROWS];
+	const int nfields = layout->nfields;
+	Size end = layout->fixed_size;
+	uint8 nulls = 0;
 
-	for (int i = 0; i < count; i++)
-		ends[i] = layout->fixed_size;
-
-	for (int f = 0; f < layout->nfields; f++)
+	for (int c = 0; c < nfields; c++)
 	{
-		const Field field = layout->fields[f];
-		const Datum *values = &batch->columns[f].values[first];
-		const bool *isnull = &batch->columns[f].isnull[first];
+		const Field field = layout->fields[c];
+		const Datum value = columns[c].values[index];
+		const bool isnull = columns[c].isnull[index];
 
 		if (field.kind == FIELD_WIDE)
-			for (int i = 0; i < count; i++)
-				memcpy((char *) places[i] + field.offset, &values[i], sizeof(Datum));
-		else if (field.kind == FIELD_NARROW)
-			for (int i = 0; i < count; i++)
-				put_uint32(places[i], field.offset, DatumGetUInt32(values[i]));
+			memcpy((char *) place + field.offset, &value, sizeof(Datum));
+		else if (field.kind == FIELD_NARROW || isnull)
+			put_uint32(place, field.offset, isnull ? 0 : DatumGetUInt32(value));
 		else
-			for (int i = 0; i < count; i++)
-			{
-				Size start = 0;
+		{
+			Size start = place_value(field, value, &end);
 
-				if (!isnull[i])
-				{
-					start = place_value(field, values[i], &ends[i]);
-					memcpy((char *) places[i] + start, DatumGetPointer(values[i]), ends[i] - start);
-				}
-				put_uint32(places[i], field.offset, start);
-			}
+			memcpy((char *) place + start, DatumGetPointer(value), end - start);
+			put_uint32(place, field.offset, start);
+		}
 
-		/* The first column of each byte of the bitmap clears it. */
-		if (field.null_bit == 1)
-			for (int i = 0; i < count; i++)
-				((uint8 *) places[i])[field.null_byte] = isnull[i];
-		else if (count == 1 ? isnull[0] : memchr(isnull, true, count) != NULL)
-			for (int i = 0; i < count; i++)
-				((uint8 *) places[i])[field.null_byte] |= isnull[i] * field.null_bit;
+		/* The first column of each byte of the bitmap starts it afresh. */
+		nulls = (field.null_bit == 1 ? 0 : nulls) | isnull * field.null_bit;
+		((uint8 *) place)[field.null_byte] = nulls;
 	}
-
 	if (layout->variable)
-		for (int i = 0; i < count; i++)
-			put_uint32(places[i], 0, MAXALIGN(ends[i]));
-}
-
-void
-row_store_range(const RowLayout *layout, const Batch *batch, int first, int count,
-				Row *const *places)
-{
-	store_rows(layout, batch, first, count, places);
-}
-
-void
-row_store(const RowLayout *layout, const Batch *batch, int index, Row *place)
-{
-	store_rows(layout, batch, index, 1, &place);
+		put_uint32(place, 0, MAXALIGN(end));
 }

@@ -1,6 +1,6 @@
 /*
  * row.h
- *		The form in which the nodes hold rows, in memory and on disk.
+ *		The form in which a table of groups holds single rows.
  *
  * Unlike a MinimalTuple, a row has no header to speak of, and any column can be
  * read without walking past the others.  It consists of
@@ -16,10 +16,6 @@
 #ifndef TOPN_ROW_H
 #define TOPN_ROW_H
 
-#include "access/tupdesc.h"
-#include "utils/datum.h"
-
-#include "compat.h"
 #include "values/batch.h"
 
 typedef struct Row Row;
@@ -48,16 +44,18 @@ typedef struct RowLayout
 	Field fields[FLEXIBLE_ARRAY_MEMBER];
 } RowLayout;
 
-extern RowLayout *row_layout_create(TupleDesc desc);
+extern RowLayout *row_layout_create(const RowShape *shape);
 
-/* Gives the sizes that a batch's rows will have, and returns their sum. */
-extern Size row_measure(const RowLayout *layout, const Batch *batch, Size *sizes);
+/* The size that a row of some columns will have, and writing it to a place of that size. */
+extern Size row_measure_variable(const RowLayout *layout, const Column *columns, int index);
+extern void row_store(const RowLayout *layout, const Column *columns, int index, Row *place);
 
-/* Writes count rows of a batch, from first on, each to its place. */
-extern void row_store_range(const RowLayout *layout, const Batch *batch, int first, int count,
-							Row *const *places);
-
-extern void row_store(const RowLayout *layout, const Batch *batch, int index, Row *place);
+static inline Size
+row_measure(const RowLayout *layout, const Column *columns, int index)
+{
+	return layout->variable ? row_measure_variable(layout, columns, index)
+							: (Size) layout->fixed_size;
+}
 
 static inline uint32
 row_uint32(const Row *row, int offset)
@@ -94,18 +92,22 @@ row_value(const Row *row, Field field)
 	return value;
 }
 
+static inline NullableDatum
+row_get(const RowLayout *layout, const Row *row, int column)
+{
+	const Field field = layout->fields[column];
+
+	return (NullableDatum){row_value(row, field), row_isnull(row, field)};
+}
+
+/* Puts a row at an index of some columns.  By-reference values point into the row. */
 static inline void
-row_load(const RowLayout *layout, const Row *row, Datum *values, bool *isnull)
+row_load(const RowLayout *layout, const Row *row, const Column *columns, int index)
 {
 	const int nfields = layout->nfields;
 
-	for (int i = 0; i < nfields; i++)
-	{
-		const Field field = layout->fields[i];
-
-		values[i] = row_value(row, field);
-		isnull[i] = row_isnull(row, field);
-	}
+	for (int c = 0; c < nfields; c++)
+		column_set(columns[c], index, row_get(layout, row, c));
 }
 
 #endif /* TOPN_ROW_H */

@@ -1,22 +1,23 @@
 /*
  * usage.h
- *		Memory and disk, as EXPLAIN ANALYZE reports them.
+ *		The work of a node, as EXPLAIN ANALYZE reports it.
  */
 #ifndef TOPN_USAGE_H
 #define TOPN_USAGE_H
 
-/* In bytes. */
+/* Of one process, over all loops. */
 typedef struct Usage
 {
-	uint64 memory;
-	uint64 disk;
+	int64 groups;
+	int64 dropped; /* rows */
+	uint64 memory; /* the peak, in bytes */
+	uint64 disk;   /* the same */
 } Usage;
 
 static inline void
-usage_note_peak(Usage *peak, Usage now)
+usage_note_memory(Usage *usage, uint64 bytes)
 {
-	peak->memory = Max(peak->memory, now.memory);
-	peak->disk = Max(peak->disk, now.disk);
+	usage->memory = Max(usage->memory, bytes);
 }
 
 #endif /* TOPN_USAGE_H */

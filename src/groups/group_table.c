@@ -1,0 +1,145 @@
+/*
+ * group_table.c
+ *		Sizes and grows the table of groups.
+ *
+ * lib/simplehash.h moves entries on insertion and cannot be interrupted while it grows.  Here an
+ * entry stays where it is for a whole batch, so that a batch can be looked up in several passes.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "groups/group_table.h"
+
+/* A table starts this small, since each of many rescans may bring only a few rows. */
+#define MIN_SIZE 16
+
+/* A table that fits the cache can afford to be sparse, which saves second probes. */
+#define SPARSE_GROUPS 2048
+#define SPARSENESS 2
+
+/* Past this, a table grows only as groups arrive. */
+#define MAX_PLANNED_SIZE (1 << 19)
+
+/* With random hashes, an entry lies on average half a place from its home. */
+#define MAX_MEAN_DISPLACEMENT 2
+#define DISPLACEMENT_SLACK 256
+
+#define BYTES_PER_PLACE (sizeof(GroupEntry) + sizeof(uint32) / 2)
+
+void
+group_table_init(GroupTable *table, const KeyList *keys, const RowLayout *layout,
+				 double expected_groups, Size memory)
+{
+	double groups = Max(expected_groups, SPARSENESS * Min(expected_groups, SPARSE_GROUPS));
+	Size affordable = pg_prevpower2_size_t(Min(memory / (4 * BYTES_PER_PLACE), MAX_PLANNED_SIZE));
+
+	*table = (GroupTable){keys, layout, CurrentMemoryContext};
+	table->planned_size = (uint32) Min(2 * groups, (double) affordable);
+}
+
+MemoryContext
+create_groups_context(Size memory)
+{
+	Size block = Max(Min(pg_prevpower2_size_t(memory / 16), ALLOCSET_DEFAULT_MAXSIZE),
+					 ALLOCSET_DEFAULT_INITSIZE);
+
+	return AllocSetContextCreate(CurrentMemoryContext, "topn groups", 0, ALLOCSET_DEFAULT_INITSIZE,
+								 block);
+}
+
+void
+group_table_clear(GroupTable *table)
+{
+	if (table->count > table->size / 8)
+		memset(table->entries, 0, table->size * sizeof(GroupEntry));
+	else
+		for (uint32 n = 0; n < table->count; n++)
+			table->entries[table->arrivals[n]] = (GroupEntry){0};
+	table->count = 0;
+	table->displacement = 0;
+}
+
+static void
+free_arrays(const GroupTable *table)
+{
+	if (table->size == 0)
+		return;
+	pfree(table->allocation);
+	pfree(table->arrivals);
+}
+
+static void
+rebuild(GroupTable *table, uint32 size)
+{
+	const GroupTable old = *table;
+	const Size bytes = size * sizeof(GroupEntry);
+
+	table->allocation = MemoryContextAllocHuge(table->context, bytes + PG_CACHE_LINE_SIZE);
+	table->entries = (GroupEntry *) CACHELINEALIGN(table->allocation);
+	prefer_huge_pages(table->entries, bytes);
+	memset(table->entries, 0, bytes);
+	table->arrivals = MemoryContextAllocHuge(table->context, size / 2 * sizeof(uint32));
+	table->size = size;
+	table->shift = 64 - pg_leftmost_one_pos32(size);
+	table->count = 0;
+	table->displacement = 0;
+	for (uint32 n = 0; n < old.count; n++)
+	{
+		const GroupEntry *from = group_table_nth(&old, n);
+		uint32 place = group_table_home(table, from->word);
+
+		CHECK_FOR_INTERRUPTS();
+		while (table->entries[place].best.row != NULL)
+			place = (place + 1) & (size - 1);
+		group_table_occupy(table, &table->entries[place], from->word);
+		table->entries[place] = *from;
+	}
+	free_arrays(&old);
+}
+
+void
+group_table_release(GroupTable *table)
+{
+	Assert(table->count == 0);
+	free_arrays(table);
+	table->size = 0;
+}
+
+void
+group_table_reserve(GroupTable *table, int count)
+{
+	uint32 size = Max(2 * (table->count + count), MIN_SIZE);
+	bool is_crowded =
+		!table->scrambles &&
+		table->displacement > (uint64) MAX_MEAN_DISPLACEMENT * table->count + DISPLACEMENT_SLACK;
+
+	if (table->count >= BATCH_ROWS / 2)
+		size = Max(size, table->planned_size);
+	table->scrambles |= is_crowded;
+	if (size > table->size || is_crowded)
+		rebuild(table, pg_nextpower2_32(Max(size, table->size)));
+}
+
+Size
+group_table_bytes(const GroupTable *table)
+{
+	return table->size * BYTES_PER_PLACE * (2 * (table->count + BATCH_ROWS) > table->size ? 2 : 1);
+}
+
+bool
+group_table_words_suffice(const GroupTable *table, const uint64 *words, int count)
+{
+	const Key *key;
+
+	if (table->keys->ngroup != 1)
+		return table->keys->ngroup == 0;
+	key = &table->keys->keys[0].key;
+	if (key->inexact_mask != 0 || !key->null_is_exact)
+		for (int i = 0; i < count; i++)
+			if (!key_word_is_exact(key, words[i]))
+				return false;
+	return true;
+}

@@ -1,0 +1,145 @@
+/*
+ * group_table.h
+ *		The hash table of groups that GroupLimit and GroupAgg share.
+ *
+ * An entry has the word of its group's keys, and points to a row that has the keys themselves.
+ * That row is looked at only if the word cannot tell the group.
+ */
+#ifndef TOPN_GROUP_TABLE_H
+#define TOPN_GROUP_TABLE_H
+
+#include "groups/best_rows.h"
+
+typedef struct GroupEntry
+{
+	uint64 word;
+
+	/* An entry is empty while best.row is NULL.  GroupAgg uses nothing else of best. */
+	BestRows best;
+} GroupEntry;
+
+typedef struct GroupTable
+{
+	const KeyList *keys;
+	const RowLayout *layout;
+	MemoryContext context;
+	GroupEntry *entries;
+	void *allocation;
+	uint32 size; /* a power of two, or 0 before the first batch */
+	int shift;
+	uint32 count;
+	uint32 *arrivals;	 /* the indexes of the entries, in the order first seen */
+	uint32 planned_size; /* to which a table that is not tiny grows at once */
+
+	bool scrambles;		 /* has the quick hash turned out badly for these words? */
+	uint64 displacement; /* the distances of all entries from their first places */
+} GroupTable;
+
+/* With more groups than this, entries and rows are unlikely to be in the cache. */
+#define CACHED_GROUPS 4096
+
+/* The table will allocate in the current memory context. */
+extern void group_table_init(GroupTable *table, const KeyList *keys, const RowLayout *layout,
+							 double expected_groups, Size memory);
+
+/* A context for what the entries point to, whose blocks are small beside the memory allowed. */
+extern MemoryContext create_groups_context(Size memory);
+
+/* Removes all entries, and keeps their memory. */
+extern void group_table_clear(GroupTable *table);
+
+/* Frees the memory of an empty table. */
+extern void group_table_release(GroupTable *table);
+
+/* Makes room for count more groups.  Entries may move. */
+extern void group_table_reserve(GroupTable *table, int count);
+
+/* What the table takes, or would if it had to grow for the next batch. */
+extern Size group_table_bytes(const GroupTable *table);
+
+/* Do the words alone tell the groups of these rows? */
+extern bool group_table_words_suffice(const GroupTable *table, const uint64 *words, int count);
+
+/*
+ * Multiplying by the golden ratio spreads consecutive ids, the commonest keys, without a single
+ * collision.  For the rare keys that it crowds together, the table turns to a real hash.
+ */
+static inline uint32
+group_table_home(const GroupTable *table, uint64 word)
+{
+	if (unlikely(table->scrambles))
+		word = key_mix(key_mix(word));
+	return (uint32) (((word ^ word >> 32) * UINT64CONST(0x9E3779B97F4A7C15)) >> table->shift);
+}
+
+static inline void
+group_table_prefetch(const GroupTable *table, const uint64 *words, int count)
+{
+	if (table->count > CACHED_GROUPS)
+		for (int i = 0; i < count; i++)
+			__builtin_prefetch(&table->entries[group_table_home(table, words[i])]);
+}
+
+/* Does a row of some columns belong to a group that has its word? */
+static inline bool
+group_table_matches(const GroupTable *table, const GroupEntry *entry, const Column *columns,
+					int index)
+{
+	const KeyList *keys = table->keys;
+
+	if (keys->ngroup == 1 && key_word_is_exact(&keys->keys[0].key, entry->word))
+		return true;
+	for (int k = 0; k < keys->ngroup; k++)
+	{
+		KeyColumn *key = &keys->keys[k];
+
+		if (!key_equal(&key->key, column_get(columns[key->column], index),
+					   row_get(table->layout, entry->best.row, key->column)))
+			return false;
+	}
+	return true;
+}
+
+/* Finds the entry of a row's group, or else the empty one where it would go. */
+static pg_attribute_always_inline GroupEntry *
+group_table_find(const GroupTable *table, uint64 word, bool word_suffices, const Column *columns,
+				 int index)
+{
+	for (uint32 place = group_table_home(table, word);; place = (place + 1) & (table->size - 1))
+	{
+		GroupEntry *entry = &table->entries[place];
+
+		if (entry->best.row == NULL ||
+			(entry->word == word &&
+			 (word_suffices || group_table_matches(table, entry, columns, index))))
+			return entry;
+	}
+}
+
+/* Takes an empty entry.  The caller must give it its row before the next look-up. */
+static inline void
+group_table_occupy(GroupTable *table, GroupEntry *entry, uint64 word)
+{
+	uint32 place = (uint32) (entry - table->entries);
+
+	Assert(entry->best.row == NULL && table->count < table->size / 2);
+	entry->word = word;
+	table->arrivals[table->count++] = place;
+	table->displacement += (place - group_table_home(table, word)) & (table->size - 1);
+}
+
+/* Groups leave in the order in which they came, so that input in key order stays quick to sort. */
+static inline GroupEntry *
+group_table_nth(const GroupTable *table, uint32 n)
+{
+	const uint32 ahead = 16;
+
+	if (n + 2 * ahead < table->count)
+	{
+		__builtin_prefetch(&table->entries[table->arrivals[n + 2 * ahead]]);
+		__builtin_prefetch(table->entries[table->arrivals[n + ahead]].best.row);
+	}
+	return &table->entries[table->arrivals[n]];
+}
+
+#endif /* TOPN_GROUP_TABLE_H */

@@ -1,0 +1,120 @@
+/*
+ * estimates.c
+ *		Estimates from the server's statistics, and how far to trust them.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_class.h"
+#include "optimizer/optimizer.h"
+#include "utils/selfuncs.h"
+#include "utils/syscache.h"
+
+#include "planner/estimates.h"
+#include "query/keys.h"
+
+/* Statistics can be out of date, and below this many rows a nested loop looks too good. */
+#define MIN_REPORTED_ROWS 100
+
+static double
+count_distinct(const UpperStage *stage, const List *keys, EstimationInfo *info)
+{
+	return estimate_num_groups(stage->root, key_exprs(keys), stage->rows, NULL, info);
+}
+
+/* For an expression without statistics, the planner counts the values of the columns in it. */
+static bool
+lacks_statistics(PlannerInfo *root, const List *keys)
+{
+	ListCell *cell;
+
+	foreach(cell, key_exprs(keys))
+	{
+		VariableStatData variable;
+		bool lacks;
+
+		if (IsA(lfirst(cell), Var))
+			continue;
+		examine_variable(root, lfirst(cell), 0, &variable);
+		lacks = !HeapTupleIsValid(variable.statsTuple);
+		ReleaseVariableStats(variable);
+		if (lacks)
+			return true;
+	}
+	return false;
+}
+
+double
+estimate_kept_per_group(const UpperStage *stage, const GroupEnd *end, bool keeps_ties)
+{
+	const Bound *bound = &stage->pruning.bound;
+	double peers;
+
+	if (bound->ranking == RANKING_ROW_NUMBER && !keeps_ties)
+		return bound->estimate;
+
+	/* The planner's estimate for all the keys together assumes that they are closely related. */
+	peers = Max(1, stage->rows / stage->groups / count_distinct(stage, end->order_keys, NULL));
+	return bound->ranking == RANKING_DENSE_RANK ? bound->estimate * peers
+												: bound->estimate + peers - 1;
+}
+
+void
+estimate_stage(UpperStage *stage)
+{
+	const Pruning *pruning = &stage->pruning;
+	const List *keys = pruning->ends != NIL ? pruning->group_keys : stage->group_keys;
+	EstimationInfo info;
+	ListCell *cell;
+
+	stage->groups = count_distinct(stage, keys, &info);
+	stage->groups_guessed =
+		(info.flags & SELFLAG_USED_DEFAULT) != 0 || lacks_statistics(stage->root, keys);
+	stage->kept = pruning->ends != NIL ? 0 : stage->rows;
+	foreach(cell, pruning->ends)
+		stage->kept += stage->groups * estimate_kept_per_group(stage, lfirst(cell), false);
+	stage->kept = Min(stage->kept, stage->rows);
+}
+
+/* The share of a query's rows that have come since their tables were last analyzed. */
+static double
+share_of_new_rows(const PlannerInfo *root)
+{
+	double all = 1;
+	double fresh = 0;
+
+	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
+	{
+		const RelOptInfo *rel = root->simple_rel_array[relid];
+		const RangeTblEntry *rte = root->simple_rte_array[relid];
+		HeapTuple tuple;
+
+		if (rel == NULL || rte->rtekind != RTE_RELATION || rte->inh)
+			continue;
+		tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(rte->relid));
+		if (!HeapTupleIsValid(tuple))
+			elog(ERROR, "cache lookup failed for relation %u", rte->relid);
+		fresh += Max(rel->tuples - ((Form_pg_class) GETSTRUCT(tuple))->reltuples, 0);
+		all += rel->tuples;
+		ReleaseSysCache(tuple);
+	}
+	return fresh / all;
+}
+
+double
+rows_to_report(const UpperStage *stage, double stock_rows)
+{
+	const Bound *bound = &stage->pruning.bound;
+	double rows = stage->kept;
+
+	if (stage->groups_guessed || !IsA(bound->expr, Const))
+		return Max(stock_rows, stage->groups_guessed ? Min(rows, stage->rows / 2) : rows);
+	if (bound->ranking != RANKING_ROW_NUMBER)
+		return Max(rows, stock_rows);
+	if (stage->group_keys == NIL)
+		return rows;
+
+	/* Each new row may have opened a group. */
+	rows = Max(rows, Min(stock_rows, MIN_REPORTED_ROWS));
+	return Min(rows + Min(stage->rows * share_of_new_rows(stage->root), stock_rows), stage->rows);
+}

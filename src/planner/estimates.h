@@ -1,0 +1,24 @@
+/*
+ * estimates.h
+ *		How many groups and rows a stage has.
+ */
+#ifndef TOPN_ESTIMATES_H
+#define TOPN_ESTIMATES_H
+
+#include "planner/stage.h"
+
+/* To be called once the stage has its group keys and its pruning. */
+extern void estimate_stage(UpperStage *stage);
+
+/* The rows that are within the bound at one end of a group, on average. */
+extern double estimate_kept_per_group(const UpperStage *stage, const GroupEnd *end,
+									  bool keeps_ties);
+
+/*
+ * What the plan above is told of a stage with a bound, given what it would have been told without
+ * us.  Too few rows invite a nested loop, and too many cost little.  So this is our own estimate
+ * only where that is sound.
+ */
+extern double rows_to_report(const UpperStage *stage, double stock_rows);
+
+#endif /* TOPN_ESTIMATES_H */

@@ -1,0 +1,141 @@
+/*
+ * join_below.c
+ *		Plans a join again, with one of its tables pruned.
+ *
+ * query/join_pruning.c proves which rows of the table can matter.  The table then gets GroupLimit
+ * and GroupSkip for its only paths, and the server searches for the best join of that with the
+ * others.  For the top 3 events of each country, either of these may come out:
+ *
+ *		Hash Join								Nested Loop
+ *		  GroupLimit by user_id					  Scan on users
+ *		    Seq Scan on events					  GroupSkip
+ *		  Hash of users							    Index Scan on events, user_id = users.user_id
+ *
+ * The stock join is kept beside it, and the table is left as it was.
+ */
+#include "postgres.h"
+
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+
+#include "planner/estimates.h"
+#include "planner/join_below.h"
+#include "planner/limit.h"
+#include "planner/skip.h"
+#include "query/join_pruning.h"
+
+/* A second search is not worth its time for a table with fewer rows. */
+#define MIN_TABLE_ROWS 1000
+
+/* Nor for one of whose rows more than this part would be left. */
+#define MAX_KEPT_SHARE 0.5
+
+/* Was the join planned by one search of the server's own, over nothing but base relations? */
+static bool
+can_search_again(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	foreach(cell, root->initial_rels)
+		if (((RelOptInfo *) lfirst(cell))->reloptkind != RELOPT_BASEREL)
+			return false;
+	return join_search_hook == NULL && list_length(root->initial_rels) > 1 &&
+		   (!enable_geqo || list_length(root->initial_rels) < geqo_threshold);
+}
+
+/* Like the genetic optimizer, we hide the join relations of the first search from the second. */
+static RelOptInfo *
+search_again(PlannerInfo *root, RelOptInfo *table, const List *paths, double rows)
+{
+	const RelOptInfo original = *table;
+	List *join_rel_list = root->join_rel_list;
+	struct HTAB *join_rel_hash = root->join_rel_hash;
+	RelOptInfo *join;
+	ListCell *cell;
+
+	table->pathlist = table->partial_pathlist = NIL;
+	table->cheapest_unique_path = NULL;
+	table->consider_partitionwise_join = false;
+	table->rows = rows;
+	foreach(cell, paths)
+	{
+		Path *path = lfirst(cell);
+
+		path->pathtarget = table->reltarget;
+		if (path_is_partial(path))
+			add_partial_path(table, path);
+		else
+			add_path(table, path);
+	}
+	set_cheapest(table);
+
+	root->join_rel_list = NIL;
+	root->join_rel_hash = NULL;
+	join = standard_join_search(root, list_length(root->initial_rels), root->initial_rels);
+	root->join_rel_list = join_rel_list;
+	root->join_rel_hash = join_rel_hash;
+	*table = original;
+	return join;
+}
+
+/*
+ * The table's pruned paths, with at least one that needs no other table.  NIL if none is worth it.
+ */
+static List *
+prune_table(UpperStage *below)
+{
+	List *paths = group_skip_paths(below, true);
+	bool stands_alone = false;
+	ListCell *cell;
+
+	if (below->kept <= MAX_KEPT_SHARE * below->rows || below->groups_guessed || nodes_are_forced())
+		paths = list_concat(paths, group_limit_paths(below, cheapest_inputs(below)));
+	foreach(cell, paths)
+		stands_alone |= ((Path *) lfirst(cell))->param_info == NULL;
+	return stands_alone ? paths : NIL;
+}
+
+static Path *
+project(const UpperStage *stage, RelOptInfo *join, Path *path)
+{
+	return (Path *) create_projection_path(stage->root, join, path, stage->target);
+}
+
+List *
+joins_of_pruned_table(const UpperStage *stage)
+{
+	UpperStage below = {stage->root, .consumer = {.demand = DEMAND_SOME},
+						.may_use_workers = stage->may_use_workers};
+	RelOptInfo *table;
+	RelOptInfo *join;
+	List *paths;
+
+	/* Rows that are counted as they arrive must arrive as in the stock plan. */
+	if (!IS_JOIN_REL(stage->input_rel) || stage->positions.expr != NULL ||
+		!can_search_again(stage->root))
+		return NIL;
+	table = find_prunable_table(stage->root, &stage->pruning, stage->target, &below.pruning);
+	if (table == NULL || IS_DUMMY_REL(table) ||
+		(table->rows < MIN_TABLE_ROWS && !nodes_are_forced()))
+		return NIL;
+
+	below.input_rel = below.rel = table;
+	below.target = table->reltarget;
+	below.group_keys = below.pruning.group_keys;
+	below.rows = table->rows;
+	estimate_stage(&below);
+	paths = prune_table(&below);
+	if (paths == NIL)
+		return NIL;
+
+	join = search_again(stage->root, table, paths, below.groups_guessed ? below.rows : below.kept);
+	paths = list_make1(project(stage, join, join->cheapest_total_path));
+	if (stage->may_use_workers && join->partial_pathlist != NIL)
+	{
+		Path *partial = project(stage, join, linitial(join->partial_pathlist));
+
+		if (partial->parallel_safe)
+			paths = lappend(paths, partial);
+	}
+	return paths;
+}

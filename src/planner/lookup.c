@@ -1,0 +1,240 @@
+/*
+ * lookup.c
+ *		Lets a join pick the groups of a subquery.
+ *
+ * The server never pushes a join clause into a subquery, so a view of the latest row of each room
+ * is computed whole even when it is joined to one room.  But a group's rows do not depend on the
+ * other groups.  So if the join is on group keys, we plan the subquery's stage again with "key =
+ * parameter" among its table's conditions, and offer that as a parameterized path:
+ *
+ *		Nested Loop
+ *		  Scan on rooms
+ *		  Subquery Scan					Filter: notes.room = rooms.room
+ *		    GroupSort
+ *		      GroupSkip
+ *		        Index Scan on notes		Index Cond: room = $1
+ *
+ * The parameter reaches the subquery as a LATERAL reference would.  The join clause itself is still
+ * tested, and the join search weighs the path against the others by its cost.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/joininfo.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paramassign.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+
+#include "planner/index_scans.h"
+#include "planner/planner.h"
+#include "query/effects.h"
+#include "query/keys.h"
+#include "values/relabel.h"
+
+/* The planner often expects far too few outer rows, and a lookup for each is then slow. */
+#define CAUTION_FACTOR 1.5
+
+/* A join clause "group key = outer value". */
+typedef struct Link
+{
+	PlanKey *key;
+	Oid opno; /* with the key on its left */
+	Oid collation;
+	Expr *outer; /* a Var or a PlaceHolderVar, perhaps relabeled */
+} Link;
+
+static PlanKey *
+key_of_output(const UpperStage *stage, const RelOptInfo *rel, Expr *expr)
+{
+	const Var *var = (Var *) strip_relabeling(expr);
+	ListCell *cell;
+
+	if (!IsA(var, Var) || var->varno != (int) rel->relid || var->varattno <= 0)
+		return NULL;
+	foreach(cell, stage->group_keys)
+		if (equal(((PlanKey *) lfirst(cell))->expr,
+				  get_tle_by_resno(stage->root->processed_tlist, var->varattno)->expr))
+			return lfirst(cell);
+	return NULL;
+}
+
+/* The operator must hold for all rows of a group or for none, and leak nothing past a barrier. */
+static Link *
+read_link(const UpperStage *stage, const RelOptInfo *rel, const RestrictInfo *condition,
+		  bool is_barrier)
+{
+	const OpExpr *equality = (OpExpr *) condition->clause;
+
+	for (int side = 0; side < 2 && condition->mergeopfamilies != NIL; side++)
+	{
+		Link link = {key_of_output(stage, rel, list_nth(equality->args, side)),
+					 side == 0 ? equality->opno : get_commutator(equality->opno),
+					 equality->inputcollid, list_nth(equality->args, !side)};
+		const Expr *value = strip_relabeling(link.outer);
+
+		if (link.key != NULL && OidIsValid(link.opno) &&
+			(IsA(value, Var) || IsA(value, PlaceHolderVar)) &&
+			!bms_overlap(side == 0 ? condition->right_relids : condition->left_relids,
+						 rel->relids) &&
+			equality_ops_are_compatible(link.opno, link.key->spec.eqop) &&
+			same_equality(link.collation, link.key->spec.collation) &&
+			(!is_barrier || get_func_leakproof(get_opcode(link.opno))))
+			return memcpy(palloc(sizeof(Link)), &link, sizeof(Link));
+	}
+	return NULL;
+}
+
+/*
+ * All parameterized paths of a subquery must take the same parameters, so we choose one relation to
+ * supply them: the smallest of those that are joined on a group key.
+ */
+static RelOptInfo *
+choose_supplier(PlannerInfo *root, RelOptInfo *rel, const UpperStage *stage, bool is_barrier,
+				List **links)
+{
+	RelOptInfo *best = NULL;
+
+	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
+	{
+		RelOptInfo *other = root->simple_rel_array[relid];
+		List *found = NIL;
+		ListCell *cell;
+
+		if (other == NULL || other == rel || other->reloptkind != RELOPT_BASEREL ||
+			bms_overlap(other->lateral_relids, rel->relids) ||
+			(best != NULL && best->rows <= other->rows) ||
+			!have_relevant_joinclause(root, rel, other))
+			continue;
+		foreach(cell, get_baserel_parampathinfo(root, rel, other->relids)->ppi_clauses)
+		{
+			Link *link = read_link(stage, rel, lfirst(cell), is_barrier);
+
+			found = link != NULL ? lappend(found, link) : found;
+		}
+		if (found != NIL)
+		{
+			best = other;
+			*links = found;
+		}
+	}
+	return best;
+}
+
+/* Gives an expression the type that an operator takes, as the parser would have. */
+static Expr *
+as_operand(Expr *expr, Oid type, Oid collation)
+{
+	if (exprType((Node *) expr) == type || IsPolymorphicType(type) || type == RECORDOID)
+		return expr;
+	return (Expr *) makeRelabelType(expr, type, -1, collation, COERCE_IMPLICIT_CAST);
+}
+
+/* Adds "key = parameter" to the stage, and returns what sets the parameter. */
+static PlannerParamItem *
+add_condition(PlannerInfo *root, UpperStage *stage, const Link *link)
+{
+	PlannerParamItem *item = makeNode(PlannerParamItem);
+	Node *value = (Node *) strip_relabeling(link->outer);
+	Param *param =
+		generate_new_exec_param(root, exprType(value), exprTypmod(value), exprCollation(value));
+	Oid left;
+	Oid right;
+	Expr *clause;
+	RestrictInfo *condition;
+
+	op_input_types(link->opno, &left, &right);
+	clause = make_opclause(
+		link->opno, BOOLOID, false, as_operand(link->key->expr, left, link->collation),
+		as_operand((Expr *) param, right, link->collation), InvalidOid, link->collation);
+	set_opfuncid((OpExpr *) clause);
+
+	/* It comes after the table's row security, and goes into an index only if it is leakproof. */
+	condition = make_simple_restrictinfo(stage->root, clause);
+	condition->security_level = stage->root->qual_security_level;
+	condition->leakproof = condition->security_level > 0 && !contain_leaked_vars((Node *) clause);
+	stage->lookup_conditions = lappend(stage->lookup_conditions, condition);
+
+	/* Across types, one value may equal several groups. */
+	if (left == right)
+		stage->fixed_keys = lappend(stage->fixed_keys, link->key);
+
+	item->item = value;
+	item->paramId = param->paramid;
+	return item;
+}
+
+/* The cheapest path for the groups of one outer row, or NULL. */
+static Path *
+plan_lookup(UpperStage *stage)
+{
+	PlannerInfo *root = stage->root;
+	Path *best = NULL;
+	ListCell *cell;
+
+	stage->lookup_share = clauselist_selectivity(root, stage->lookup_conditions,
+												 (int) stage->input_rel->relid, JOIN_INNER, NULL);
+	stage->consumer =
+		(Consumer){.sees_ties = stage->consumer.sees_ties, .demand = stage->consumer.demand};
+	stage->may_use_workers = false;
+	stage->offers = NIL;
+	stage->rows = clamp_row_est(stage->rows * stage->lookup_share);
+	stage->kept = clamp_row_est(stage->kept * stage->lookup_share);
+	stage->groups = clamp_row_est(stage->groups * stage->lookup_share);
+	stage->offer_paths(stage);
+	foreach(cell, stage->offers)
+		if (best == NULL || ((Path *) lfirst(cell))->total_cost < best->total_cost)
+			best = lfirst(cell);
+	if (best == NULL)
+		return NULL;
+	best = (Path *) create_projection_path(root, fetch_upper_rel(root, UPPERREL_FINAL, NULL), best,
+										   root->upper_targets[UPPERREL_FINAL]);
+	best->parallel_safe = false;
+	return best;
+}
+
+void
+plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
+{
+	const UpperStage *planned;
+	UpperStage stage;
+	RelOptInfo *supplier;
+	List *links = NIL;
+	List *items = NIL;
+	Path *lookup;
+	Path *path;
+	ListCell *cell;
+
+	if (rel->reloptkind != RELOPT_BASEREL || rel->rtekind != RTE_SUBQUERY || IS_DUMMY_REL(rel) ||
+		(rel->joininfo == NIL && !rel->has_eclass_joins) || !bms_is_empty(rel->lateral_relids) ||
+		(planned = only_stage(rel->subroot)) == NULL || !topn_settings.group_skip ||
+		has_foreign_path(rel) || obstacle_to_index_scans(planned) != NULL ||
+		(planned->positions.expr != NULL && planned->positions.tables == NIL) ||
+		is_volatile(rel->subroot, (Node *) list_make2(rel->subroot->processed_tlist,
+													  rel->subroot->parse->havingQual)) ||
+		is_volatile(root, (Node *) extract_actual_clauses(rel->baserestrictinfo, false)))
+		return;
+	stage = *planned;
+	supplier = choose_supplier(root, rel, &stage, rte->security_barrier, &links);
+	if (supplier == NULL)
+		return;
+	foreach(cell, links)
+		items = lappend(items, add_condition(root, &stage, lfirst(cell)));
+	lookup = plan_lookup(&stage);
+	if (lookup == NULL)
+		return;
+
+	foreach(cell, items)
+		rel->subroot->outer_params = bms_add_member(rel->subroot->outer_params,
+													lfirst_node(PlannerParamItem, cell)->paramId);
+	rel->subplan_params = list_concat(rel->subplan_params, items);
+	path = (Path *) make_subquery_scan_path(root, rel, lookup, supplier->relids);
+	path->rows = Min(lookup->rows, rel->rows);
+	path->total_cost *= nodes_are_forced() ? 0 : CAUTION_FACTOR;
+	path->startup_cost = Min(path->startup_cost, path->total_cost);
+	add_path(rel, path);
+}

@@ -1,0 +1,207 @@
+/*
+ * tables.c
+ *		Looks at the paths of tables, and gets the positions of their rows to our nodes.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "access/tableam.h"
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "parser/parsetree.h"
+#include "utils/guc.h"
+#include "utils/rel.h"
+
+#include "planner/node_path.h"
+#include "planner/tables.h"
+#include "scan/position.h"
+
+static bool
+is_table_scan(const Path *path)
+{
+	switch (path->pathtype)
+	{
+		case T_BitmapHeapScan:
+		case T_IndexOnlyScan:
+		case T_IndexScan:
+		case T_SampleScan:
+		case T_SeqScan:
+		case T_TidRangeScan:
+		case T_TidScan:
+			return true;
+		default:
+			return false;
+	}
+}
+
+static const Path *
+bottom_of(const Path *path)
+{
+	while (path_input(path) != NULL)
+		path = path_input(path);
+	return path;
+}
+
+List *
+live_children(PlannerInfo *root, const RelOptInfo *rel)
+{
+	List *children = NIL;
+	ListCell *cell;
+
+	foreach(cell, root->append_rel_list)
+	{
+		AppendRelInfo *link = lfirst(cell);
+		RelOptInfo *child = root->simple_rel_array[link->child_relid];
+
+		if (link->parent_relid == rel->relid && child != NULL && !IS_DUMMY_REL(child))
+			children = lappend(children, link);
+	}
+	return children;
+}
+
+/* Also lists the OIDs of the tables, unless one is not a heap. */
+static bool
+check_scans(PlannerInfo *root, const RelOptInfo *rel, List **tables)
+{
+	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, root);
+	Relation table;
+	bool is_heap;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (rte->rtekind != RTE_RELATION)
+		return false;
+	foreach(cell, rel->pathlist)
+	{
+		const Path *path = bottom_of(lfirst(cell));
+
+		if (rte->inh ? !IsA(path, AppendPath) && !IsA(path, MergeAppendPath) : !is_table_scan(path))
+			return false;
+	}
+	if (rte->inh)
+	{
+		foreach(cell, live_children(root, rel))
+			if (!check_scans(root,
+							 root->simple_rel_array[lfirst_node(AppendRelInfo, cell)->child_relid],
+							 tables))
+				return false;
+		return true;
+	}
+	table = table_open(rte->relid, NoLock);
+	is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
+	table_close(table, NoLock);
+	*tables = lappend_oid(*tables, rte->relid);
+	return is_heap;
+}
+
+bool
+has_only_stock_scans(PlannerInfo *root, const RelOptInfo *rel)
+{
+	List *tables = NIL;
+
+	return IS_SIMPLE_REL(rel) && check_scans(root, rel, &tables);
+}
+
+/*
+ * pg_hint_plan applies a hint only while it builds a table's paths.  All that is left of
+ * NoIndexScan is that its index scans are disabled, or have lost to another path and are gone.
+ */
+bool
+index_scans_are_allowed(const RelOptInfo *rel)
+{
+	bool has_enabled_scan = false;
+	ListCell *cell;
+
+	if (!enable_indexscan)
+		return nodes_are_forced();
+	foreach(cell, list_concat_copy(rel->pathlist, rel->partial_pathlist))
+	{
+		const Path *path = bottom_of(lfirst(cell));
+
+		if (IsA(path, IndexPath) && path_is_disabled(path))
+			return false;
+		has_enabled_scan |= IsA(path, IndexPath);
+	}
+	return has_enabled_scan || GetConfigOption("pg_hint_plan.enable_hint", true, false) == NULL;
+}
+
+Positions
+find_table_positions(const UpperStage *stage)
+{
+	RelOptInfo *rel = stage->input_rel;
+	List *tables = NIL;
+	Positions positions;
+
+	if (rel->reloptkind != RELOPT_BASEREL || !check_scans(stage->root, rel, &tables) ||
+		list_length(tables) > MAX_POSITION_TABLES)
+		return (Positions){0};
+	positions = table_positions(rel, tables);
+	return with_positions(stage->root, rel->cheapest_total_path, positions) != NULL
+			   ? positions
+			   : (Positions){0};
+}
+
+/* A child that is not in the order of its Append gets a Sort when the plan is made. */
+bool
+shows_positions(const Path *path)
+{
+	ListCell *cell;
+
+	if (IsA(path, ProjectionPath))
+		return shows_positions(path_input(path));
+	if (!IsA(path, AppendPath) && !IsA(path, MergeAppendPath))
+		return is_table_scan(path);
+	foreach(cell, IsA(path, AppendPath) ? ((const AppendPath *) path)->subpaths
+										: ((const MergeAppendPath *) path)->subpaths)
+		if (!pathkeys_contained_in(path->pathkeys, ((Path *) lfirst(cell))->pathkeys) ||
+			!shows_positions(lfirst(cell)))
+			return false;
+	return true;
+}
+
+/* A GroupSort without keys passes the rows on as they come. */
+Path *
+carry_positions(PlannerInfo *root, Path *path, Positions positions)
+{
+	NodeSpec spec = {NODE_GROUP_SORT, DEMAND_ALL_UNLESS_CURSOR, .position = positions.expr,
+					 .tables = positions.tables};
+	Path *carrier = &create_node_path(root, path->parent, &spec, list_make1(path),
+									  target_with(path->pathtarget, list_make1(positions.expr)))
+						 ->custom.path;
+
+	Assert(shows_positions(path));
+	carrier->rows = path->rows;
+	carrier->startup_cost = path->startup_cost;
+	carrier->total_cost = path->total_cost + cpu_operator_cost * path->rows;
+	carrier->pathkeys = path->pathkeys;
+	return carrier;
+}
+
+/* Positions must be taken below a Gather, in the process that scans. */
+Path *
+with_positions(PlannerInfo *root, Path *path, Positions positions)
+{
+	PathTarget *target;
+	double rows = path->rows;
+	Path *input;
+
+	if (positions.tables == NIL || shows_positions(path) ||
+		list_member(path->pathtarget->exprs, positions.expr))
+		return path;
+	if (!IsA(path, GatherPath) && !IsA(path, GatherMergePath) && !IsA(path, ProjectionPath))
+		return NULL;
+	input = with_positions(root, path_input(path), positions);
+	if (input == NULL)
+		return NULL;
+	input = shows_positions(input) ? carry_positions(root, input, positions) : input;
+	target = target_with(path->pathtarget, list_make1(positions.expr));
+	if (IsA(path, GatherPath))
+		return (Path *) create_gather_path(root, path->parent, input, target, NULL, &rows);
+	if (IsA(path, GatherMergePath))
+		return (Path *) create_gather_merge_path(root, path->parent, input, target, path->pathkeys,
+												 NULL, &rows);
+	return (Path *) create_projection_path(root, path->parent, input, target);
+}

@@ -1,0 +1,237 @@
+/*
+ * pack.c
+ *		Packs rows a column at a time.
+ *
+ * A column starts with a byte that says whether none, some or all of its values are NULL.  If some
+ * are, a bitmap follows.  NULLs take no other room, so sparse rows stay small.
+ *
+ * By-value data is stored as its distance from the column's least value, in as few bytes as the
+ * greatest distance needs.  The user ids 70001, 70200 and 70003 become the base 70001, the width
+ * 1, and the bytes 0, 199 and 2.  Most rows thus shrink to less than half.
+ *
+ * By-reference values follow one another.  As in a heap tuple, padding is zero, and so cannot be
+ * mistaken for the header of a short varlena.
+ */
+#include "postgres.h"
+
+#include "port/pg_bitutils.h"
+#include "port/pg_bswap.h"
+
+#include "sort/pack.h"
+
+#ifdef WORDS_BIGENDIAN
+#define little_endian(word) pg_bswap64(word)
+#else
+#define little_endian(word) (word)
+#endif
+
+typedef enum NullShare
+{
+	NULLS_NONE,
+	NULLS_SOME,
+	NULLS_ALL
+} NullShare;
+
+#define BITMAP_BYTES(count) (((count) + BITS_PER_BYTE - 1) / BITS_PER_BYTE)
+
+/* Gives the end of the buffer, with room for size bytes and for a word that runs past them. */
+static inline char *
+room_for(StringInfo out, Size size)
+{
+	size += 2 * sizeof(uint64);
+	if (unlikely(out->len + size >= (Size) out->maxlen))
+		enlargeStringInfo(out, (int) Min(size, PG_INT32_MAX));
+	return out->data + out->len;
+}
+
+static inline void
+pad_to_alignment(StringInfo out)
+{
+	memset(room_for(out, 0), 0, MAXIMUM_ALIGNOF);
+	out->len = MAXALIGN(out->len);
+}
+
+/* Writes the NULLs of a column, and collects its other values.  Returns their number. */
+static int
+pack_nulls(Column column, const uint32 *rows, int count, Datum *values, StringInfo out)
+{
+	uint8 *header = (uint8 *) room_for(out, 1 + BITMAP_BYTES(count));
+	bool has_nulls = false;
+	int present = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		values[i] = column.values[rows[i]];
+		has_nulls |= column.isnull[rows[i]];
+	}
+	header[0] = NULLS_NONE;
+	out->len++;
+	if (!has_nulls)
+		return count;
+
+	memset(header + 1, 0, BITMAP_BYTES(count));
+	for (int i = 0; i < count; i++)
+	{
+		bool isnull = column.isnull[rows[i]];
+
+		header[1 + i / BITS_PER_BYTE] |= isnull << (i % BITS_PER_BYTE);
+		values[present] = values[i];
+		present += !isnull;
+	}
+	header[0] = present > 0 ? NULLS_SOME : NULLS_ALL;
+	out->len += present > 0 ? BITMAP_BYTES(count) : 0;
+	return present;
+}
+
+static void
+pack_by_value(const Datum *values, int count, StringInfo out)
+{
+	char *next = room_for(out, 1 + (1 + count) * sizeof(uint64));
+	int64 low = (int64) values[0];
+	int64 high = low;
+	int width;
+
+	for (int i = 1; i < count; i++)
+	{
+		low = Min(low, (int64) values[i]);
+		high = Max(high, (int64) values[i]);
+	}
+	width =
+		low == high ? 0 : pg_leftmost_one_pos64((uint64) high - (uint64) low) / BITS_PER_BYTE + 1;
+	*next++ = (char) width;
+	memcpy(next, &low, sizeof(low));
+	next += sizeof(low);
+	for (int i = 0; i < count; i++, next += width)
+	{
+		uint64 distance = little_endian(values[i] - (uint64) low);
+
+		memcpy(next, &distance, sizeof(distance));
+	}
+	out->len = (int) (next - out->data);
+}
+
+static void
+pack_by_reference(int typlen, const Datum *values, int count, StringInfo out)
+{
+	for (int i = 0; i < count; i++)
+	{
+		const char *value = DatumGetPointer(values[i]);
+		Size size = value_size(typlen, value);
+
+		if (value_needs_alignment(typlen, value))
+			pad_to_alignment(out);
+		memcpy(room_for(out, size), value, size);
+		out->len += (int) size;
+	}
+}
+
+void
+pack_rows(const RowShape *shape, const Column *columns, const uint32 *rows, int count,
+		  StringInfo out)
+{
+	const int start = out->len;
+	uint32 first_rows[BATCH_ROWS];
+	Datum values[BATCH_ROWS];
+
+	Assert(count > 0 && count <= BATCH_ROWS && start == MAXALIGN(start));
+	if (rows == NULL)
+	{
+		for (int i = 0; i < count; i++)
+			first_rows[i] = i;
+		rows = first_rows;
+	}
+	room_for(out, sizeof(Fragment));
+	out->len += sizeof(Fragment);
+	for (int c = 0; c < shape->count; c++)
+	{
+		int present = pack_nulls(columns[c], rows, count, values, out);
+
+		if (present > 0 && shape->types[c].typbyval)
+			pack_by_value(values, present, out);
+		else
+			pack_by_reference(shape->types[c].typlen, values, present, out);
+	}
+
+	/* The last distance is read as a whole word. */
+	memset(room_for(out, 0), 0, sizeof(uint64));
+	out->len += sizeof(uint64) - 1;
+	pad_to_alignment(out);
+	*(Fragment *) (out->data + start) = (Fragment){out->len - start, count};
+}
+
+static const char *
+unpack_by_value(const char *next, int count, Datum *values)
+{
+	const int width = (uint8) *next++;
+	const uint64 mask = width > 0 ? PG_UINT64_MAX >> (64 - BITS_PER_BYTE * width) : 0;
+	uint64 low;
+
+	memcpy(&low, next, sizeof(low));
+	next += sizeof(low);
+	if (width == 0)
+		for (int i = 0; i < count; i++)
+			values[i] = low;
+	else
+		for (int i = 0; i < count; i++, next += width)
+		{
+			uint64 distance;
+
+			memcpy(&distance, next, sizeof(distance));
+			values[i] = low + (little_endian(distance) & mask);
+		}
+	return next;
+}
+
+static const char *
+unpack_by_reference(int typlen, const char *next, int count, Datum *values)
+{
+	for (int i = 0; i < count; i++)
+	{
+		if (value_needs_alignment(typlen, next))
+			next = (const char *) MAXALIGN(next);
+		values[i] = PointerGetDatum(next);
+		next += value_size(typlen, next);
+	}
+	return next;
+}
+
+void
+unpack_rows(const RowShape *shape, const Fragment *fragment, const Column *columns, Size first)
+{
+	const int count = (int) fragment->count;
+	const char *next = (const char *) (fragment + 1);
+
+	for (int c = 0; c < shape->count; c++)
+	{
+		Datum *values = columns[c].values + first;
+		bool *isnull = columns[c].isnull + first;
+		NullShare nulls = (NullShare) *next++;
+		int present = nulls == NULLS_ALL ? 0 : count;
+
+		memset(isnull, nulls == NULLS_ALL, count);
+		if (nulls == NULLS_SOME)
+		{
+			for (int i = 0; i < count; i++)
+			{
+				isnull[i] = (next[i / BITS_PER_BYTE] >> (i % BITS_PER_BYTE)) & 1;
+				present -= isnull[i];
+			}
+			next += BITMAP_BYTES(count);
+		}
+
+		if (present == 0)
+			memset(values, 0, count * sizeof(Datum));
+		else if (shape->types[c].typbyval)
+			next = unpack_by_value(next, present, values);
+		else
+			next = unpack_by_reference(shape->types[c].typlen, next, present, values);
+
+		/* Spread the values to their rows, last first. */
+		for (int i = count - 1; nulls == NULLS_SOME && i >= 0; i--)
+		{
+			present -= !isnull[i];
+			values[i] = values[present];
+		}
+	}
+	Assert(next <= (const char *) fragment + fragment->size);
+}
