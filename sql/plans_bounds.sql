@@ -4,6 +4,7 @@
 \set ECHO all
 SET topn.enable = force;
 SET topn.enable_group_sort = off;
+SET topn.enable_group_agg = off;
 CREATE VIEW ranked AS
     SELECT *, row_number() OVER (PARTITION BY g ORDER BY x) AS rn FROM t;
 CREATE VIEW tied AS
@@ -75,6 +76,7 @@ SELECT verdicts('(SELECT DISTINCT ON (label) rank() OVER (PARTITION BY g ORDER B
                   ORDER BY label, id) s', 'r IN (1, 2)');
 
 -- A second function leaves the bound if it looks back, widens it for peers, and removes it otherwise.
+-- The size of a group is the exception: the rows that are kept count for those that are dropped.
 SELECT rpad(call, 56) || verdict(format(
     'SELECT * FROM (SELECT id, %s, row_number() OVER w AS rn FROM t
                     WINDOW w AS (PARTITION BY g ORDER BY x)) s WHERE rn <= 2', call))

@@ -12,10 +12,14 @@ SELECT verdict(top(3, 'big', 'PARTITION BY g ORDER BY x'));
 SELECT verdict('SELECT DISTINCT ON (g) * FROM big ORDER BY g, x');
 SELECT verdict(top(1, 'big', 'PARTITION BY id ORDER BY x'));
 
--- max() of the same key needs no other row, but min() and count() do.
+-- GroupAgg takes any mix of aggregates.  Under the stock node, max() of the same key needs no other row,
+-- but min() and count() do.
+SELECT verdict('SELECT g, max_by(id, x), min(x), count(*) FROM big GROUP BY g');
+SET topn.enable_group_agg = off;
 SELECT other, verdict(format('SELECT g, max_by(id, x), %s FROM big GROUP BY g', other))
 FROM unnest('{max(x),min(x),max(id),count(*)}'::text[]) other;
 SELECT verdict('SELECT g, min_by(id, x, 2), min(x) FROM big GROUP BY g');
+RESET topn.enable_group_agg;
 
 -- The planner cannot know that this key is unique.  GroupLimit gives up, and groups only a part of the rows.
 SET work_mem = '256kB';
@@ -35,13 +39,13 @@ CREATE INDEX ON big (pair, x);
 SELECT verdict(top(3, 'big', 'PARTITION BY g ORDER BY x'));
 SELECT nodes(top(1, 'big', 'PARTITION BY pair ORDER BY x DESC')) ~ 'GroupSkip';
 
--- GroupSkip streams, so a LIMIT stops it.
-SELECT verdict(query), (figures('GroupSkip', query) -> 'Groups')::int <= 3 AS stopped
+-- GroupSkip streams, so a LIMIT stops it, after steps of 1, 2 and 4 groups at most.
+SELECT verdict(query), (figures('GroupSkip', query) -> 'Groups')::int <= 7 AS stopped
 FROM unnest(ARRAY['SELECT DISTINCT ON (g) * FROM big ORDER BY g, x LIMIT 2',
                   top(3, 'big', 'PARTITION BY g ORDER BY x DESC') || ' ORDER BY g DESC LIMIT 6',
                   top(3, 'big', 'PARTITION BY g ORDER BY x') || ' ORDER BY g LIMIT 6']) query;
 
--- With tiny groups the stock index scan stops at a LIMIT, also when an ORDER BY hides that from the subquery.
+-- With tiny groups a plain index scan stops at a LIMIT, also when an ORDER BY hides that from the subquery.
 CREATE INDEX ON big (id, x);
 SELECT verdict(query), (counted(query)).returned < 100 AS stopped
 FROM unnest(ARRAY[top(1, 'big', 'PARTITION BY id ORDER BY x') || ' ORDER BY id LIMIT 5',

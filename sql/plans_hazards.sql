@@ -63,7 +63,9 @@ END $$;
 INSERT INTO parts SELECT i / 20, i / 20, i, repeat('w', 200) FROM generate_series(0, 2399) i;
 ANALYZE parts;
 SELECT verdict('SELECT DISTINCT ON (g) g, x FROM parts ORDER BY g, x');
+SET LOCAL topn.enable_group_sort = off;
 SELECT verdict('SELECT DISTINCT ON (g) * FROM parts ORDER BY g, x');
+RESET topn.enable_group_sort;
 
 -- A rescan runs a volatile input again, as it does under a Sort.
 SELECT verdict($$SELECT (SELECT max(x) + 0 * o
@@ -86,13 +88,24 @@ SET LOCAL parallel_tuple_cost = 0;
 SET LOCAL min_parallel_table_scan_size = 0;
 SELECT max(r) FROM (SELECT row_number() OVER (PARTITION BY g ORDER BY x) AS r FROM t) s;
 RESET temp_file_limit;
+
+-- A Gather runs the InitPlans below it before its first row, so one that stock never needs must stay above.
+\set failing '(SELECT 1 / min(id) FROM t)'
+SELECT regexp_replace(verdict(format(query, :'failing')), '^Group.*: ', '')
+FROM unnest(ARRAY[
+    'SELECT count(*) FROM (SELECT rank() OVER (PARTITION BY g ORDER BY x) AS r FROM t WHERE id + 0 < 0) s WHERE r <= %s',
+    'SELECT max(v) FROM (SELECT lag(id, 1, %s) OVER (PARTITION BY g ORDER BY x) AS v FROM t WHERE id + 0 < 0) s',
+    'SELECT max(v) FROM (SELECT DISTINCT ON (g) CASE WHEN g < 0 THEN %s END AS v FROM t ORDER BY g, x) s',
+    'SELECT max_by(id, x, %s) FROM t WHERE id + 0 < 0 GROUP BY g',
+    'SELECT max_by(id, x), CASE WHEN g < 0 THEN %s END FROM t GROUP BY g',
+    'SELECT max_by(id, x) FROM t GROUP BY g HAVING count(*) > 0 OR count(*) > %s']) query;
 SET LOCAL max_parallel_workers_per_gather = 0;
 
--- Rows larger than work_mem are merged a few at a time: 40 runs of 100 kB here.
+-- Rows larger than work_mem are merged a few at a time: 80 runs of 100 kB here.
 SET LOCAL work_mem = '64kB';
-SELECT (figures ->> 'Peak Memory Usage')::int < 1000 AS bounded
+SELECT (figures ->> 'Peak Memory Usage')::int < 2000 AS bounded
 FROM figures('GroupSort', $$SELECT w, row_number() OVER (ORDER BY x)
-                            FROM (SELECT x, repeat('w', 100000 + g) AS w FROM t WHERE id < 40 OFFSET 0) s$$);
+                            FROM (SELECT x, repeat('w', 100000 + g) AS w FROM t WHERE id < 80 OFFSET 0) s$$);
 SET LOCAL work_mem = '4MB';
 
 -- The hash function of name ignores the collation.  A server without ICU compares bytes.

@@ -27,6 +27,10 @@ SELECT substring(line FROM 'topn.enable_group_limit = ''off''') FROM explain(:'q
 WHERE line ~ '^Settings';
 RESET topn.enable_group_limit;
 RESET topn.enable_group_skip;
+SELECT verdict('SELECT g, max_by(id, x), count(*) FROM t GROUP BY g');
+SET topn.enable_group_agg = off;
+SELECT verdict('SELECT g, max_by(id, x), count(*) FROM t GROUP BY g');
+RESET topn.enable_group_agg;
 
 -- The server's switches for index scans and sorts apply to GroupSkip and GroupSort.
 SET enable_indexscan = off;
@@ -57,6 +61,7 @@ RESET ROLE;
 SET topn.enable = on;
 SET topn.enable_group_limit = off;
 SET topn.enable_group_sort = off;
+SET topn.enable_group_agg = off;
 CREATE FUNCTION why(query text) RETURNS void LANGUAGE plpgsql SET client_min_messages = debug1 AS $$
 BEGIN
     EXECUTE 'EXPLAIN ' || query;
@@ -71,12 +76,11 @@ SELECT why('SELECT lead(x) OVER (PARTITION BY g ORDER BY x) FROM t');
 SELECT why('SELECT random(), rank() OVER (PARTITION BY g ORDER BY x) FROM t');
 SELECT why(top(1, 't', 'PARTITION BY g', 'rank'));
 SELECT why(top(1, 't', 'PARTITION BY g ORDER BY x'));
+SELECT why(top(1, 'indexed', 'PARTITION BY id ORDER BY x'));
 SELECT why(top(1, 'indexed JOIN t USING (id)', 'PARTITION BY t.g ORDER BY t.x'));
 SELECT why('SELECT DISTINCT ON (g) * FROM indexed WHERE random() < 2 ORDER BY g, x');
 SELECT why('SELECT DISTINCT ON (g) g, generate_series(1, 2) FROM indexed ORDER BY g, x');
-SELECT why('SELECT max_by(id, x) FILTER (WHERE g > 0) FROM t');
 SELECT why('SELECT max_by(id, x), count(*) FROM t');
-SELECT why('SELECT max_by(id, x), max_by(x, id) FROM t');
 SELECT why('SELECT max_by(random(), x) FROM t');
 SELECT why('SELECT max_by(id, t) FROM t');
 SELECT why('SELECT max_by(id, x, g) FROM t GROUP BY g');

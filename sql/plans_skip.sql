@@ -4,11 +4,11 @@
 \set ECHO all
 SET topn.enable = on;
 
--- 6 groups of 4,000 rows, one of them NULL, each with 2 values of h.  x is unique but for one NULL a group.
+-- 6 groups of 10,000 rows, one of them NULL, each with 2 values of h.  x is unique but for one NULL a group.
 CREATE TABLE big AS
     SELECT i AS id, nullif(i % 6, 5) AS g, nullif(i / 6 % 2, 1) AS h, i / 12 AS tied,
            CASE WHEN i >= 6 THEN i * 7919 % 100003 END AS x, 'n' || i % 6 AS label
-    FROM generate_series(0, 23999) i;
+    FROM generate_series(0, 59999) i;
 ANALYZE big;
 
 CREATE FUNCTION skips(query text) RETURNS text LANGUAGE sql
@@ -70,16 +70,43 @@ SELECT skips('big', 'PARTITION BY label ORDER BY x');
 
 -- A partitioned table whose groups span the partitions.  One without the index is read whole.
 CREATE TABLE parts (LIKE big) PARTITION BY RANGE (id);
-CREATE TABLE part1 PARTITION OF parts FOR VALUES FROM (0) TO (12000);
+CREATE TABLE part1 PARTITION OF parts FOR VALUES FROM (0) TO (30000);
 CREATE TABLE part2 (label text, x int, tied int, h int, g int, id int);
-ALTER TABLE parts ATTACH PARTITION part2 FOR VALUES FROM (12000) TO (23900);
+ALTER TABLE parts ATTACH PARTITION part2 FOR VALUES FROM (30000) TO (59900);
 CREATE TABLE part3 PARTITION OF parts DEFAULT;
 INSERT INTO parts TABLE big;
 CREATE INDEX ON part1 (g, x);
 CREATE INDEX ON part2 (g, x DESC);
 ANALYZE parts;
 SELECT skips('parts', 'PARTITION BY g ORDER BY x DESC');
-SELECT skips('parts WHERE id < 12000', 'PARTITION BY g ORDER BY x');
+SELECT skips('parts WHERE id < 30000', 'PARTITION BY g ORDER BY x');
 SELECT skips('SELECT g, min_by(id, x) FROM parts GROUP BY g');
+
+-- So are the branches of a UNION ALL.
+SELECT skips('(SELECT g, x FROM part1 UNION ALL SELECT g, x FROM part2) u', 'PARTITION BY g ORDER BY x');
+SELECT skips($$SELECT g, min(x), max(x) FROM (SELECT g, x FROM part1 UNION ALL SELECT g, x FROM part2
+                                              UNION ALL SELECT g, x FROM part3) u GROUP BY g$$);
+
+-- The way out.  The statistics know of 5 groups, but 20,000 more have come since.
+CREATE TABLE grown WITH (autovacuum_enabled = off) AS SELECT i AS id, i % 5 AS g, i / 10 AS x FROM generate_series(1, 20000) i;
+CREATE INDEX ON grown (g, x);
+ANALYZE grown;
+CREATE VIEW ways_out AS
+    SELECT verdict(query), (figures('GroupSkip', query) #> '{Plans,1,Actual Loops}')::int = 1 AS taken
+    FROM unnest(ARRAY[top(3, 'grown', 'PARTITION BY g ORDER BY x, id'),
+                      top(2, 'grown', 'PARTITION BY g ORDER BY x DESC', 'rank'),
+                      'SELECT g, min(x), max(x) FROM grown GROUP BY g',
+                      'SELECT DISTINCT g FROM grown']) query;
+TABLE ways_out;
+INSERT INTO grown SELECT i, 5 + i % 20000, i FROM generate_series(20001, 60000) i;
+TABLE ways_out;
+
+-- The groups stay in order, and ties in table order, across the change of method.
+SELECT array_agg(id) = ARRAY(SELECT DISTINCT ON (g) id FROM grown ORDER BY g, x, id)
+FROM (SELECT DISTINCT ON (g) id FROM grown ORDER BY g, x) s;
+
+-- It is also taken when a filter rejects far more rows than expected.
+SELECT top(3, 'part1 WHERE (id + 0) % 5000 > 4997', 'PARTITION BY g ORDER BY x') AS rare \gset
+SELECT verdict(:'rare'), (figures('GroupSkip', :'rare') #> '{Plans,1,Actual Loops}')::int = 1 AS taken;
 
 ROLLBACK;

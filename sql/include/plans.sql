@@ -3,6 +3,8 @@
 LOAD 'topn';
 SET LOCAL max_parallel_workers_per_gather = 0;
 SET LOCAL work_mem = '4MB';
+-- ANALYZE reads every row of our tables, so that the plans do not depend on a sample.
+SET LOCAL default_statistics_target = 400;
 
 -- EXPLAIN, without what differs between runs or versions.
 CREATE FUNCTION explain(query text, options text DEFAULT 'ANALYZE OFF')
