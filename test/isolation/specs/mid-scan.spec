@@ -2,6 +2,14 @@
 # index pages split.  The scan still returns the rows of its snapshot.
 
 setup { CALL create_scores(); }
+# Like an Index Only Scan, GroupSkip keeps its index page pinned, and VACUUM would wait for that.
+setup {
+    DO $$ BEGIN
+        IF current_setting('topn.enable') = 'force' AND current_setting('topn.enable_group_skip')::bool THEN
+            ALTER TABLE scores SET (vacuum_index_cleanup = off);
+        END IF;
+    END $$;
+}
 teardown { DROP TABLE scores CASCADE; }
 
 session reader
