@@ -14,8 +14,9 @@ from collections import Counter
 from itertools import zip_longest
 from pathlib import Path
 
-# psql's aligned format: a header, a rule, rows and a count.
-TABLE = re.compile(r"^(.*)\n[-+]{3,}\n((?:.*\n)*?)\(\d+ rows?\)\n", re.MULTILINE)
+# psql's aligned format: a header, a rule, rows and a count.  The indent of the header tells its
+# rule from a comment of dashes.
+TABLE = re.compile(r"^( .*)\n[-+]{3,}\n((?:.*\n)*?)\(\d+ rows?\)\n", re.MULTILINE)
 OPEN_TIES = {
     line
     for line in (Path(__file__).parent / "open-ties.txt").read_text().splitlines()
