@@ -32,12 +32,22 @@ SELECT verdict(format('SELECT g, max_by(%s, x) > 0 FROM t GROUP BY g', :'next'))
 
 -- A bound that would fail is not evaluated without rows, nor by the planner.  With rows it fails.
 \set missing 'current_setting(''app.missing'')::int'
-SELECT source, verdict(format(query, :'missing', source))
-FROM unnest(ARRAY[
-    'SELECT * FROM (SELECT rank() OVER (PARTITION BY g ORDER BY x) AS r FROM %2$s) s WHERE r <= %1$s',
-    'SELECT * FROM (SELECT is_top(%s) OVER (PARTITION BY g ORDER BY x) AS keep FROM %s) s WHERE keep',
-    'SELECT max_by(id, x, %s) FROM %s GROUP BY g']) query,
-     unnest(ARRAY['t WHERE id + 0 < 0', 't']) source;
+CREATE VIEW failing_bounds AS
+    SELECT source, regexp_replace(verdict(format(query, :'missing', source)), ' \[[^]]*\]', '', 'g')
+    FROM unnest(ARRAY[
+        'SELECT * FROM (SELECT rank() OVER (PARTITION BY g ORDER BY x) AS r FROM %2$s) s WHERE r <= %1$s',
+        'SELECT * FROM (SELECT is_top(%s) OVER (PARTITION BY g ORDER BY x) AS keep FROM %s) s WHERE keep',
+        'SELECT max_by(id, x, %s) FROM %s GROUP BY g']) query,
+         unnest(ARRAY['t WHERE id + 0 < 0', 't']) source;
+SET LOCAL topn.enable_group_skip = off;
+TABLE failing_bounds;
+RESET topn.enable_group_skip;
+SAVEPOINT only_group_skip;
+SET LOCAL topn.enable_group_limit = off;
+SET LOCAL topn.enable_group_sort = off;
+SET LOCAL topn.enable_group_agg = off;
+TABLE failing_bounds;
+ROLLBACK TO only_group_skip;
 
 -- From the end of February, this frame ends after the current row.
 CREATE TABLE days AS SELECT 1 AS g, date '2021-02-27' + i AS day FROM generate_series(0, 400) i;

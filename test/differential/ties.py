@@ -132,6 +132,8 @@ def same_winners(maker):
     # A subquery's ORDER BY settles ties itself, where the plan keeps that order.
     table = dice.weighted({sql: w for sql, w in tables.items() if "ORDER BY" not in sql})
     source = maker.source(job, table)
+    if kind == "one table" and "IN (SELECT" in source:
+        kind = "a join"  # to the planner
     first, last = dice.weighted({(1, 1): 6, (1, 3): 3, (2, 2): 1, (4, 9): 1, (-1, -1): 1.5})
     columns, spellings = maker.payload(source), []
     for _ in range(4):

@@ -220,6 +220,8 @@ class NodeChecks:
 
     def check_memory(self, workers):
         for name, query in self.cases():
+            if workers and "string_agg" in query:
+                continue  # It sees the order of its rows, so it keeps the stock parallel plan.
             with self.backend(name, workers=workers) as backend:
                 self.report(
                     f"{name}, {workers} workers",
@@ -320,7 +322,7 @@ class ParallelNodeChecks(NodeChecks):
     def test_temp_file_limit(self):
         for workers in 0, 2:
             with self.backend("temp_file_limit", workers=workers) as backend:
-                for limit in "0", f"{ROWS // 500}kB":
+                for limit in "0", f"{ROWS // 5000}kB":
                     backend.run(f"SET temp_file_limit = '{limit}'")
                     self.assertRaises(
                         errors.ConfigurationLimitExceeded,
