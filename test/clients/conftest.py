@@ -48,6 +48,8 @@ def check(node, driver):
         driver.execute("DISCARD PLANS")
         plans.clear()
         rows = load()
+        # A query with parameters is logged only when the next statement closes its portal.
+        driver.execute("SHOW topn.enable")
         plan = "\n".join(plans)
         return rows, nodes_in(plan), plan
 
