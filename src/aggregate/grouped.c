@@ -74,7 +74,7 @@ grouped_aggregator_create(AggregateSet *aggs, const RowShape *shape, int nkept, 
 		if (!call_sorts_rows(agg->spec))
 			continue;
 		self->sorters[a] = sorter_create(sorted, aggregate_key_list(agg, sorted, sorted->count - 1),
-										 false, Max(memory / nsorters, 8 * MIN_CHUNK_SIZE), usage);
+										 0, Max(memory / nsorters, 8 * MIN_CHUNK_SIZE), usage);
 		widest = Max(widest, sorted->count);
 	}
 	self->selected = columns_create(widest, CurrentMemoryContext);

@@ -27,6 +27,8 @@
 /* A table that is expected to grow beyond this is slower than buckets. */
 #define MAX_WORTHWHILE_BYTES (48.0 * 1024 * 1024)
 
+#define USUAL_PLACES_PER_GROUP 3
+
 /* A full table is refilled only if its groups had this many rows on average. */
 #define WORTHWHILE_ROWS_PER_GROUP 3
 
@@ -281,9 +283,12 @@ table_looks_hopeless(const HashedAggregator *self)
 {
 	double rows = (double) self->table_rows;
 	double groups = Max(rows * rows / (2 * (rows - self->table.count) + 1), self->table.count);
+	double bytes_per_group =
+		(double) (table_bytes(self) - group_table_bytes(&self->table)) / self->table.count +
+		USUAL_PLACES_PER_GROUP * sizeof(GroupEntry);
 
 	return self->table_rows < (int64) WORTHWHILE_ROWS_PER_GROUP * self->table.count &&
-		   groups * (double) table_bytes(self) / self->table.count >
+		   groups * bytes_per_group >
 			   Min(MAX_WORTHWHILE_BYTES, (double) half_of(self->spec.memory));
 }
 

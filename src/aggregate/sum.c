@@ -102,7 +102,14 @@ widen_fraction(Aggregate *agg, SumState *state, int fraction_digits)
 	}
 }
 
-static inline void
+/* A digit of the short form, or zero beyond either end. */
+static inline uint64
+digit_at(const char *data, int position, int ndigits)
+{
+	return numeric_digit(data, (Size) (uint32) position + 1, 1 + ndigits);
+}
+
+static pg_attribute_always_inline void
 add_numeric(Aggregate *agg, SumState *state, Datum value)
 {
 	const struct varlena *stored = (struct varlena *) DatumGetPointer(value);
@@ -129,15 +136,15 @@ add_numeric(Aggregate *agg, SumState *state, Datum value)
 		widen_fraction(agg, state, ndigits - 1 - weight);
 	if (likely(weight + state->fraction_digits < WORD_DIGITS))
 	{
-		uint64 narrow = 0;
+		const int last = weight + state->fraction_digits;
 
-		for (int d = 0; d <= weight + state->fraction_digits; d++)
-			narrow = narrow * DIGIT_BASE + numeric_digit(data, 1 + d, 1 + ndigits);
-		units = narrow;
+		units = digit_at(data, last - 3, ndigits) * DIGIT_BASE * DIGIT_BASE * DIGIT_BASE +
+				digit_at(data, last - 2, ndigits) * DIGIT_BASE * DIGIT_BASE +
+				digit_at(data, last - 1, ndigits) * DIGIT_BASE + digit_at(data, last, ndigits);
 	}
 	else
 		for (int d = 0; d <= weight + state->fraction_digits; d++)
-			units = units * DIGIT_BASE + numeric_digit(data, 1 + d, 1 + ndigits);
+			units = units * DIGIT_BASE + digit_at(data, d, ndigits);
 
 	state->sum += (header & HEADER_SHORT_NEGATIVE) ? -units : units;
 	state->scale = Max(state->scale, (header & HEADER_SHORT_SCALE) >> HEADER_SHORT_SCALE_SHIFT);
@@ -145,7 +152,7 @@ add_numeric(Aggregate *agg, SumState *state, Datum value)
 		move_sum_to_rest(agg, state);
 }
 
-static inline void
+static pg_attribute_always_inline void
 numeric_step(Aggregate *agg, void *state, const Column *args, int row)
 {
 	((SumState *) state)->count++;

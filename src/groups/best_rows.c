@@ -143,8 +143,8 @@ offer_to_heap(BestRule *rule, BestRows *best, const Column *columns, int index, 
 	const bool keeps_ties = rule->ranking.ranking != RANKING_ROW_NUMBER;
 	BoundedHeap *heap =
 		best->others != NULL ? best->others : bounded_heap_new(&rule->ranking, rule->context);
-	bool replaces = heap->full && !keeps_ties;
 	RankedRow item = {.word = word};
+	bool replaces = bounded_heap_would_replace(heap, &rule->ranking, word);
 
 	/* A tie gets in only where it need not push another row out. */
 	if (heap->full && compare_with_worst(rule, best, columns, index, word) >= (replaces ? 0 : 1))

@@ -3,9 +3,9 @@
  *		Keeps the best N rows of one group, with the worst of them at hand.
  *
  * The caller compares each new row with bounded_heap_worst() once the heap is full,
- * and stores only a row that earns a place.  Under row_number that row replaces
- * the worst.  Under the rankings with ties it is pushed, and the heap sheds the
- * rows that have fallen past the bound whenever it has doubled.
+ * and stores only a row that earns a place.  That row replaces the worst, unless there may be
+ * ties.  Then it is pushed, and the heap sheds the rows that have fallen past the
+ * bound whenever it has doubled.
  */
 #ifndef TOPN_BOUNDED_HEAP_H
 #define TOPN_BOUNDED_HEAP_H
@@ -55,6 +55,24 @@ static inline RankedRow *
 bounded_heap_worst(BoundedHeap *heap)
 {
 	return &heap->items[0];
+}
+
+/* A larger heap is not searched for ties. */
+#define MAX_SEARCHED_ITEMS 16
+
+/* Would a better row with this word push out the worst row, and that alone? */
+static inline bool
+bounded_heap_would_replace(const BoundedHeap *heap, const RankingRule *rule, uint64 word)
+{
+	bool has_tie = false;
+
+	if (!heap->full || rule->ranking == RANKING_ROW_NUMBER)
+		return heap->full;
+	if (heap->count != rule->bound || heap->count > MAX_SEARCHED_ITEMS)
+		return false;
+	for (uint32 i = 1; i < heap->count; i++)
+		has_tie |= (heap->items[i].word == word) | (heap->items[i].word == heap->items[0].word);
+	return !has_tie && word != heap->items[0].word;
 }
 
 #endif /* TOPN_BOUNDED_HEAP_H */

@@ -37,6 +37,8 @@ group_table_init(GroupTable *table, const KeyList *keys, const RowLayout *layout
 	Size affordable = pg_prevpower2_size_t(Min(memory / (4 * BYTES_PER_PLACE), MAX_PLANNED_SIZE));
 
 	*table = (GroupTable){keys, layout, CurrentMemoryContext};
+	table->spreading =
+		keys->ngroup > 0 && keys->keys[0].key.kind == KEY_INTEGER ? SPREAD_NOT : SPREAD_MULTIPLY;
 	table->planned_size = (uint32) Min(2 * groups, (double) affordable);
 }
 
@@ -113,12 +115,12 @@ group_table_reserve(GroupTable *table, int count)
 {
 	uint32 size = Max(2 * (table->count + count), MIN_SIZE);
 	bool is_crowded =
-		!table->scrambles &&
+		table->spreading < SPREAD_HASH &&
 		table->displacement > (uint64) MAX_MEAN_DISPLACEMENT * table->count + DISPLACEMENT_SLACK;
 
 	if (table->count >= BATCH_ROWS / 2)
 		size = Max(size, table->planned_size);
-	table->scrambles |= is_crowded;
+	table->spreading += is_crowded;
 	if (size > table->size || is_crowded)
 		rebuild(table, pg_nextpower2_32(Max(size, table->size)));
 }
@@ -132,14 +134,12 @@ group_table_bytes(const GroupTable *table)
 bool
 group_table_words_suffice(const GroupTable *table, const uint64 *words, int count)
 {
-	const Key *key;
+	const KeyList *keys = table->keys;
 
-	if (table->keys->ngroup != 1)
-		return table->keys->ngroup == 0;
-	key = &table->keys->keys[0].key;
-	if (key->inexact_mask != 0 || !key->null_is_exact)
+	if (keys->ngroup != 1 || keys->keys[0].key.inexact_mask != 0 ||
+		!keys->keys[0].key.null_is_exact)
 		for (int i = 0; i < count; i++)
-			if (!key_word_is_exact(key, words[i]))
+			if (!group_word_is_exact(keys, words[i]))
 				return false;
 	return true;
 }

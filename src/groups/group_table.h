@@ -18,6 +18,14 @@ typedef struct GroupEntry
 	BestRows best;
 } GroupEntry;
 
+/* How words become places.  A table that gets crowded moves on to the next of these. */
+typedef enum Spreading
+{
+	SPREAD_NOT,		 /* consecutive ids, the commonest keys, lie side by side in little cache */
+	SPREAD_MULTIPLY, /* by the golden ratio, which is quick and suits most other keys */
+	SPREAD_HASH
+} Spreading;
+
 typedef struct GroupTable
 {
 	const KeyList *keys;
@@ -31,7 +39,7 @@ typedef struct GroupTable
 	uint32 *arrivals;	 /* the indexes of the entries, in the order first seen */
 	uint32 planned_size; /* to which a table that is not tiny grows at once */
 
-	bool scrambles;		 /* has the quick hash turned out badly for these words? */
+	Spreading spreading;
 	uint64 displacement; /* the distances of all entries from their first places */
 } GroupTable;
 
@@ -60,14 +68,12 @@ extern Size group_table_bytes(const GroupTable *table);
 /* Do the words alone tell the groups of these rows? */
 extern bool group_table_words_suffice(const GroupTable *table, const uint64 *words, int count);
 
-/*
- * Multiplying by the golden ratio spreads consecutive ids, the commonest keys, without a single
- * collision.  For the rare keys that it crowds together, the table turns to a real hash.
- */
 static inline uint32
 group_table_home(const GroupTable *table, uint64 word)
 {
-	if (unlikely(table->scrambles))
+	if (table->spreading == SPREAD_NOT)
+		return (uint32) word & (table->size - 1);
+	if (unlikely(table->spreading == SPREAD_HASH))
 		word = key_mix(key_mix(word));
 	return (uint32) (((word ^ word >> 32) * UINT64CONST(0x9E3779B97F4A7C15)) >> table->shift);
 }
@@ -87,7 +93,7 @@ group_table_matches(const GroupTable *table, const GroupEntry *entry, const Colu
 {
 	const KeyList *keys = table->keys;
 
-	if (keys->ngroup == 1 && key_word_is_exact(&keys->keys[0].key, entry->word))
+	if (group_word_is_exact(keys, entry->word))
 		return true;
 	for (int k = 0; k < keys->ngroup; k++)
 	{

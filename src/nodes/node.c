@@ -180,7 +180,7 @@ node_create_arranger(GroupNode *node, KeyListSpec keys, Size memory)
 							  keys,
 							  spec->npresorted,
 							  spec->groups_in_order,
-							  spec_needs_first_only(spec),
+							  spec_rows_per_group(spec),
 							  node_bucket_count(node),
 							  memory};
 

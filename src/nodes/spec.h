@@ -133,12 +133,13 @@ extern Aggref *window_call_as_aggregate(const WindowFunc *call);
 /* The value of a bound that has been evaluated: at least 1, or UNBOUNDED. */
 extern int64 bound_value(NullableDatum value, Oid type);
 
-/* Is only one row of each group needed, whatever the parameters? */
-static inline bool
-spec_needs_first_only(const NodeSpec *spec)
+/* How many rows of each group are needed, whatever the parameters?  0 stands for all. */
+static inline int
+spec_rows_per_group(const NodeSpec *spec)
 {
-	return spec->ranking == RANKING_ROW_NUMBER && spec->bound != NULL && IsA(spec->bound, Const) &&
-		   DatumGetInt32(((Const *) spec->bound)->constvalue) == 1;
+	return spec->ranking == RANKING_ROW_NUMBER && spec->bound != NULL && IsA(spec->bound, Const)
+			   ? DatumGetInt32(((Const *) spec->bound)->constvalue)
+			   : 0;
 }
 
 #endif /* TOPN_SPEC_H */

@@ -222,7 +222,7 @@ arranging_cost(const NodePath *path, const UpperStage *stage)
 		return rows * operations * cpu_operator_cost;
 
 	/* The first row of a group is found without sorting the others. */
-	operations += COST_SORT_KEY * (1 + nkeys - (nkeys > 1 && spec_needs_first_only(spec)));
+	operations += COST_SORT_KEY * (1 + nkeys - (nkeys > 1 && spec_rows_per_group(spec) == 1));
 	if (spec->npresorted < spec->ngroup && needs_comparisons(spec, spec->npresorted))
 		operations += COST_COMPARE * log2(spec->method == ARRANGE_RUNS ? group_rows + 1 : rows);
 	else if (spec->npresorted <= spec->ngroup && needs_comparisons(spec, spec->ngroup))

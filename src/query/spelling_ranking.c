@@ -13,8 +13,9 @@
  * Where NULLs survive, they must also stay within a bound, or no row could be
  * dropped early.  A NULL in the last key sorts first, and if there is one the
  * second dense rank wins as well.  A row with a NULL in a group or in the first of
- * several keys is exempt from the contest.  Exempt rows all tie in partitions of
- * their own, or, since an index cannot serve such keys, come from a second scan.
+ * several keys is exempt from the contest, and without an index so is one with a
+ * NULL in the only key.  Exempt rows all tie in partitions of their own, or, since
+ * an index cannot serve such keys, come from a second scan.
  */
 #include "postgres.h"
 
@@ -49,8 +50,10 @@ last_key(const Contest *contest)
 static bool
 null_keys_come_first(const Winners *winners)
 {
-	return winners->contest->nulls_survive &&
-		   !is_never_null(winners->table, last_key(winners->contest)->column);
+	Var *column = last_key(winners->contest)->column;
+
+	return winners->contest->nulls_survive && !is_never_null(winners->table, column) &&
+		   !has_column(winners->exempting, column);
 }
 
 static List *
@@ -299,12 +302,12 @@ select_winners(Winners *winners, bool in_table_order)
 	if (contest->nulls_survive)
 	{
 		List *columns = list_copy(contest->groups);
+		bool has_index = leads_an_index(winners->table, contest->groups);
 
-		if (list_length(contest->keys) > 1)
+		if (list_length(contest->keys) > 1 || !has_index)
 			columns = lappend(columns, ((ContestKey *) linitial(contest->keys))->column);
 		winners->exempting = nullable_columns(winners->table, columns);
-		winners->exempt_rows_tie =
-			winners->exempting != NIL && !leads_an_index(winners->table, contest->groups);
+		winners->exempt_rows_tie = winners->exempting != NIL && !has_index;
 	}
 	place_outputs(winners);
 	if (in_table_order)

@@ -21,7 +21,7 @@ typedef struct ArrangerSpec
 	KeyListSpec keys;
 	int npresorted;		  /* ARRANGE_RUNS: the keys that make a run */
 	bool groups_in_order; /* or will any order of the groups do? */
-	bool first_only;	  /* may all rows but the first of each group be dropped? */
+	int per_group;		  /* as in sorter_create() */
 	int nbuckets;		  /* ARRANGE_HASHED, unless shared */
 	Size memory;
 } ArrangerSpec;
@@ -39,7 +39,7 @@ static inline int
 next_step_size(ReadAhead policy, int previous, int largest)
 {
 	if (policy == READ_AHEAD_GRADUALLY)
-		return Min(Max(2 * previous, 1), largest);
+		return Min(previous + previous / 8 + 1, largest);
 	return policy == READ_AHEAD_FREELY ? largest : 1;
 }
 

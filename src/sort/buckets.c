@@ -36,6 +36,7 @@ struct Buckets
 	Size stage_size;
 	uint16 *bucket_of; /* for each staged row */
 	uint32 *by_bucket;
+	ColumnRange *ranges;
 	StringInfoData scratch;
 	int count;
 	ChunkWriter writers[FLEXIBLE_ARRAY_MEMBER];
@@ -85,6 +86,7 @@ buckets_create(const RowShape *shape, const KeyList *keys, int count, int depth,
 		buckets->stage_size / (shape->count * BYTES_PER_VALUE + STAGED_ROW_OVERHEAD) + BATCH_ROWS;
 	buckets->bucket_of = palloc(max_rows * sizeof(uint16));
 	buckets->by_bucket = palloc(max_rows * sizeof(uint32));
+	buckets->ranges = palloc(shape->count * sizeof(ColumnRange));
 	initStringInfo(&buckets->scratch);
 	buckets->count = count;
 	for (int b = 0; b < count; b++)
@@ -105,6 +107,8 @@ deal_staged_rows(Buckets *buckets)
 	uint32 ends[MAX_BUCKETS];
 	uint32 start = 0;
 
+	for (int c = 0; c < stage->shape->count && nrows > 0; c++)
+		buckets->ranges[c] = measure_column(stage->shape->types[c], stage->columns[c], nrows);
 	memset(ends, 0, buckets->count * sizeof(uint32));
 	for (uint32 row = 0; row < nrows; row++)
 		ends[bucket_of[row]]++;
@@ -122,8 +126,9 @@ deal_staged_rows(Buckets *buckets)
 		{
 			int count = (int) Min(ends[b] - start, BATCH_ROWS);
 
-			chunk_writer_add(&buckets->writers[b], stage->shape, stage->columns, &by_bucket[start],
-							 count, &buckets->scratch);
+			chunk_writer_add(&buckets->writers[b], stage->shape, stage->columns,
+							 &(RowPick){&by_bucket[start], buckets->ranges}, count,
+							 &buckets->scratch);
 			start += count;
 		}
 	store_clear(stage);

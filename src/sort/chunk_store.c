@@ -166,7 +166,7 @@ write_chunk(ChunkStore *store, int side, const Chunk *chunk, Size size)
 
 /*
  * Shared memory usually comes from a file system, which in a container is often tiny.  Running out
- * is an error that a stock sort would not raise, so we leave at least half of it to others.
+ * is an error that a stock sort would not raise, so we take none once a quarter is in use.
  */
 static bool
 shared_memory_is_scarce(void)
@@ -302,13 +302,13 @@ put_open_chunk(ChunkWriter *writer)
 /* Only a file needs large chunks.  In memory, each fragment is a chunk. */
 void
 chunk_writer_add(ChunkWriter *writer, const RowShape *shape, const Column *columns,
-				 const uint32 *rows, int count, StringInfo scratch)
+				 const RowPick *pick, int count, StringInfo scratch)
 {
 	Size size;
 	bool stands_alone;
 
 	scratch->len = CHUNK_HEADER;
-	pack_rows(shape, columns, rows, count, scratch);
+	pack_rows(shape, columns, pick, count, scratch);
 	size = scratch->len;
 	stands_alone = size > writer->chunk_size / 2 || has_memory_for(writer->store, size);
 	if (stands_alone || writer->used + size > writer->chunk_size)

@@ -85,7 +85,7 @@ typedef struct ChunkWriter
 
 /* Adds a fragment of some rows, as in pack_rows().  It is first built in scratch. */
 extern void chunk_writer_add(ChunkWriter *writer, const RowShape *shape, const Column *columns,
-							 const uint32 *rows, int count, StringInfo scratch);
+							 const RowPick *pick, int count, StringInfo scratch);
 
 /* Returns the last chunk of the chain. */
 extern ChunkPlace chunk_writer_finish(ChunkWriter *writer);

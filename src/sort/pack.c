@@ -18,6 +18,7 @@
 #include "port/pg_bswap.h"
 
 #include "sort/pack.h"
+#include "values/arena.h"
 
 #ifdef WORDS_BIGENDIAN
 #define little_endian(word) pg_bswap64(word)
@@ -51,23 +52,46 @@ pad_to_alignment(StringInfo out)
 	out->len = MAXALIGN(out->len);
 }
 
-/* Writes the NULLs of a column, and collects its other values.  Returns their number. */
+static pg_attribute_always_inline void
+find_extremes(Column column, Size count, bool has_nulls, int64 *low, int64 *high)
+{
+	for (Size i = 0; i < count; i++)
+	{
+		bool counts = !has_nulls || !column.isnull[i];
+
+		*low = Min(*low, counts ? (int64) column.values[i] : PG_INT64_MAX);
+		*high = Max(*high, counts ? (int64) column.values[i] : PG_INT64_MIN);
+	}
+}
+
+ColumnRange
+measure_column(ColumnType type, Column column, Size count)
+{
+	ColumnRange range = {any_marked(column.isnull, count)};
+	int64 low = PG_INT64_MAX;
+	int64 high = PG_INT64_MIN;
+
+	range.is_all_null = range.has_nulls && memchr(column.isnull, false, count) == NULL;
+	if (!type.typbyval || range.is_all_null)
+		return range;
+	if (range.has_nulls)
+		find_extremes(column, count, true, &low, &high);
+	else
+		find_extremes(column, count, false, &low, &high);
+	range.low = low;
+	if (low != high)
+		range.width = pg_leftmost_one_pos64((uint64) high - (uint64) low) / BITS_PER_BYTE + 1;
+	return range;
+}
+
+/*
+ * Writes the NULLs of a column that may have some, and lists its other rows.  Returns their number.
+ */
 static int
-pack_nulls(Column column, const uint32 *rows, int count, Datum *values, StringInfo out)
+pack_nulls(Column column, const uint32 *rows, int count, uint32 *present_rows, StringInfo out)
 {
 	uint8 *header = (uint8 *) room_for(out, 1 + BITMAP_BYTES(count));
-	bool has_nulls = false;
 	int present = 0;
-
-	for (int i = 0; i < count; i++)
-	{
-		values[i] = column.values[rows[i]];
-		has_nulls |= column.isnull[rows[i]];
-	}
-	header[0] = NULLS_NONE;
-	out->len++;
-	if (!has_nulls)
-		return count;
 
 	memset(header + 1, 0, BITMAP_BYTES(count));
 	for (int i = 0; i < count; i++)
@@ -75,35 +99,25 @@ pack_nulls(Column column, const uint32 *rows, int count, Datum *values, StringIn
 		bool isnull = column.isnull[rows[i]];
 
 		header[1 + i / BITS_PER_BYTE] |= isnull << (i % BITS_PER_BYTE);
-		values[present] = values[i];
+		present_rows[present] = rows[i];
 		present += !isnull;
 	}
-	header[0] = present > 0 ? NULLS_SOME : NULLS_ALL;
-	out->len += present > 0 ? BITMAP_BYTES(count) : 0;
+	header[0] = present == count ? NULLS_NONE : present > 0 ? NULLS_SOME : NULLS_ALL;
+	out->len += 1 + (header[0] == NULLS_SOME ? BITMAP_BYTES(count) : 0);
 	return present;
 }
 
 static void
-pack_by_value(const Datum *values, int count, StringInfo out)
+pack_by_value(ColumnRange range, const Datum *values, const uint32 *rows, int count, StringInfo out)
 {
 	char *next = room_for(out, 1 + (1 + count) * sizeof(uint64));
-	int64 low = (int64) values[0];
-	int64 high = low;
-	int width;
 
-	for (int i = 1; i < count; i++)
+	*next++ = (char) range.width;
+	memcpy(next, &range.low, sizeof(range.low));
+	next += sizeof(range.low);
+	for (int i = 0; i < count; i++, next += range.width)
 	{
-		low = Min(low, (int64) values[i]);
-		high = Max(high, (int64) values[i]);
-	}
-	width =
-		low == high ? 0 : pg_leftmost_one_pos64((uint64) high - (uint64) low) / BITS_PER_BYTE + 1;
-	*next++ = (char) width;
-	memcpy(next, &low, sizeof(low));
-	next += sizeof(low);
-	for (int i = 0; i < count; i++, next += width)
-	{
-		uint64 distance = little_endian(values[i] - (uint64) low);
+		uint64 distance = little_endian(values[rows[i]] - range.low);
 
 		memcpy(next, &distance, sizeof(distance));
 	}
@@ -111,46 +125,71 @@ pack_by_value(const Datum *values, int count, StringInfo out)
 }
 
 static void
-pack_by_reference(int typlen, const Datum *values, int count, StringInfo out)
+pack_by_reference(int typlen, const Datum *values, const uint32 *rows, int count, StringInfo out)
 {
+	Size total = 0;
+	char *next;
+
+	for (int i = 0; i < count; i++)
+		total += value_size(typlen, DatumGetPointer(values[rows[i]])) + MAXIMUM_ALIGNOF;
+	next = room_for(out, total);
 	for (int i = 0; i < count; i++)
 	{
-		const char *value = DatumGetPointer(values[i]);
+		const char *value = DatumGetPointer(values[rows[i]]);
 		Size size = value_size(typlen, value);
 
 		if (value_needs_alignment(typlen, value))
-			pad_to_alignment(out);
-		memcpy(room_for(out, size), value, size);
-		out->len += (int) size;
+		{
+			memset(next, 0, MAXIMUM_ALIGNOF);
+			next = (char *) MAXALIGN(next);
+		}
+		next = (char *) copy_value_bytes(next, value, size) + size;
 	}
+	out->len = (int) (next - out->data);
+}
+
+static inline void
+pack_column(ColumnType type, Column column, ColumnRange range, const uint32 *rows, int count,
+			StringInfo out)
+{
+	uint32 present_rows[BATCH_ROWS];
+
+	if (range.has_nulls && !range.is_all_null)
+	{
+		count = pack_nulls(column, rows, count, present_rows, out);
+		rows = present_rows;
+	}
+	else
+	{
+		*room_for(out, 1) = range.is_all_null ? NULLS_ALL : NULLS_NONE;
+		out->len++;
+	}
+	if (count == 0 || range.is_all_null)
+		return;
+	if (type.typbyval)
+		pack_by_value(range, column.values, rows, count, out);
+	else
+		pack_by_reference(type.typlen, column.values, rows, count, out);
 }
 
 void
-pack_rows(const RowShape *shape, const Column *columns, const uint32 *rows, int count,
+pack_rows(const RowShape *shape, const Column *columns, const RowPick *pick, int count,
 		  StringInfo out)
 {
 	const int start = out->len;
 	uint32 first_rows[BATCH_ROWS];
-	Datum values[BATCH_ROWS];
 
 	Assert(count > 0 && count <= BATCH_ROWS && start == MAXALIGN(start));
-	if (rows == NULL)
-	{
+	if (pick == NULL)
 		for (int i = 0; i < count; i++)
 			first_rows[i] = i;
-		rows = first_rows;
-	}
 	room_for(out, sizeof(Fragment));
 	out->len += sizeof(Fragment);
 	for (int c = 0; c < shape->count; c++)
-	{
-		int present = pack_nulls(columns[c], rows, count, values, out);
-
-		if (present > 0 && shape->types[c].typbyval)
-			pack_by_value(values, present, out);
-		else
-			pack_by_reference(shape->types[c].typlen, values, present, out);
-	}
+		pack_column(shape->types[c], columns[c],
+					pick != NULL ? pick->ranges[c]
+								 : measure_column(shape->types[c], columns[c], count),
+					pick != NULL ? pick->rows : first_rows, count, out);
 
 	/* The last distance is read as a whole word. */
 	memset(room_for(out, 0), 0, sizeof(uint64));

@@ -16,8 +16,26 @@ typedef struct Fragment
 	uint32 count;
 } Fragment;
 
-/* Appends a fragment of the rows with these indexes.  NULL stands for the first count rows. */
-extern void pack_rows(const RowShape *shape, const Column *columns, const uint32 *rows, int count,
+/* What packing must know of a column. */
+typedef struct ColumnRange
+{
+	bool has_nulls;
+	bool is_all_null;
+	int width; /* of the greatest distance from the least by-value datum, in bytes */
+	uint64 low;
+} ColumnRange;
+
+extern ColumnRange measure_column(ColumnType type, Column column, Size count);
+
+/* Some rows of columns that have been measured once for many fragments. */
+typedef struct RowPick
+{
+	const uint32 *rows;
+	const ColumnRange *ranges;
+} RowPick;
+
+/* Appends a fragment of count rows: those picked, or with NULL the first. */
+extern void pack_rows(const RowShape *shape, const Column *columns, const RowPick *pick, int count,
 					  StringInfo out);
 
 /* Puts the rows in some columns, from index first on.  By-reference values stay in the fragment. */

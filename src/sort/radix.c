@@ -35,6 +35,9 @@
 
 #define PREFETCH_DISTANCE 8
 
+/* Up to this many best rows of a group are picked out before they are sorted. */
+#define MAX_SELECTED 8
+
 /* The toasted values of a run are detoasted once, if they take no more than this. */
 #define MAX_DETOASTED_BYTES ((Size) 2 * 1024 * 1024)
 
@@ -42,7 +45,7 @@ typedef struct RadixSort
 {
 	const KeyList *keys;
 	const ColumnStore *store;
-	bool first_only;
+	int per_group;
 	RadixItem *spare; /* as many as there are items */
 	uint32 *bins;
 } RadixSort;
@@ -219,17 +222,34 @@ load_words(KeyValues values, RadixItem *items, Size count, int depth)
 	}
 }
 
-/* Brings the best row of a group to the front, and leaves the others in any order. */
+/* The word of the n-th least item.  It has no branch that depends on the words. */
+static pg_attribute_always_inline uint64
+nth_least_word(const RadixItem *items, Size count, int n)
+{
+	uint64 least[MAX_SELECTED];
+
+	for (int k = 0; k < n; k++)
+		least[k] = PG_UINT64_MAX;
+	for (Size i = 0; i < count; i++)
+	{
+		for (int k = n - 1; k > 0; k--)
+			least[k] = Min(least[k], Max(least[k - 1], items[i].word));
+		least[0] = Min(least[0], items[i].word);
+	}
+	return least[n - 1];
+}
+
+/* Brings the best rows of a group to the front, in order. */
 static inline void
-select_first(RadixSort *sort, RadixItem *items, Size count)
+select_best(RadixSort *sort, RadixItem *items, Size count)
 {
 	int keyno = sort->keys->ngroup;
-	uint64 least = PG_UINT64_MAX;
+	uint64 cutoff;
 	Size nleast = 0;
 
 	load_words(values_of_key(sort, keyno), items, count, 0);
-	for (Size i = 0; i < count; i++)
-		least = Min(least, items[i].word);
+	cutoff = sort->per_group == 1 ? nth_least_word(items, count, 1)
+								  : nth_least_word(items, count, sort->per_group);
 
 	/* The other rows are lost, so they can be overwritten. */
 	for (Size i = 0; i < count; i++)
@@ -238,7 +258,7 @@ select_first(RadixSort *sort, RadixItem *items, Size count)
 
 		items[i].change = keyno;
 		items[nleast].row = item.row;
-		nleast += item.word == least;
+		nleast += item.word <= cutoff;
 	}
 	if (nleast > 1)
 		sort_from_key(sort, items, nleast, keyno, 0);
@@ -251,8 +271,9 @@ finish_run(RadixSort *sort, RadixItem *items, Size count, int keyno)
 	if (count == 1 || keyno + 1 == sort->keys->count)
 		for (Size i = 1; i < count; i++)
 			items[i].change = keyno + 1;
-	else if (sort->first_only && keyno + 1 == sort->keys->ngroup)
-		select_first(sort, items, count);
+	else if (keyno + 1 == sort->keys->ngroup && sort->per_group > 0 &&
+			 sort->per_group <= MAX_SELECTED && count >= 2 * (Size) sort->per_group)
+		select_best(sort, items, count);
 	else
 		sort_from_key(sort, items, count, keyno + 1, 0);
 	items[0].change = keyno;
@@ -344,12 +365,41 @@ finish_inexact_run(RadixSort *sort, RadixItem *items, Size count, int keyno, int
 		finish_by_comparison(sort, items, count, keyno);
 }
 
+/*
+ * A join repeats one toasted value in many rows.  Its stored form shows that without fetching it.
+ */
+static bool
+is_one_toasted_value(const RadixSort *sort, const RadixItem *items, Size count, int keyno)
+{
+	const int index = sort->keys->keys[keyno].column;
+	const Column column = sort->store->columns[index];
+	const char *first = DatumGetPointer(column.values[items[0].row]);
+
+	if (sort->store->shape->types[index].typlen != -1 || column.isnull[items[0].row] ||
+		!(VARATT_IS_EXTERNAL(first) || VARATT_IS_COMPRESSED(first)))
+		return false;
+	for (Size i = 1; i < count; i++)
+	{
+		const char *other = DatumGetPointer(column.values[items[i].row]);
+
+		if (column.isnull[items[i].row] || VARSIZE_ANY(other) != VARSIZE_ANY(first) ||
+			memcmp(other, first, VARSIZE_ANY(first)) != 0)
+			return false;
+	}
+	return true;
+}
+
 /* Sorts items that are equal on the keys before keyno, and on depth bytes of that one. */
 static void
 sort_from_key(RadixSort *sort, RadixItem *items, Size count, int keyno, int depth)
 {
 	KeyValues values = values_of_key(sort, keyno);
 
+	if (is_one_toasted_value(sort, items, count, keyno))
+	{
+		finish_run(sort, items, count, keyno);
+		return;
+	}
 	load_words(values, items, count, depth);
 	if (count <= INSERTION_ITEMS)
 		insertion_sort(items, items, count);
@@ -365,7 +415,8 @@ sort_from_key(RadixSort *sort, RadixItem *items, Size count, int keyno, int dept
 			end++;
 		if (end - start == 1)
 			items[start].change = keyno;
-		else if (key_word_is_exact(values.key, word))
+		else if (key_word_is_exact(values.key, word) ||
+				 is_one_toasted_value(sort, items + start, end - start, keyno))
 			finish_run(sort, items + start, end - start, keyno);
 		else
 			finish_inexact_run(sort, items + start, end - start, keyno, depth);
@@ -379,11 +430,11 @@ radix_space_size(Size count)
 }
 
 Size
-radix_sort(const KeyList *keys, ColumnStore *store, bool first_only, void *space)
+radix_sort(const KeyList *keys, ColumnStore *store, int per_group, void *space)
 {
 	const Size count = store->count;
 	RadixItem *items = space;
-	RadixSort sort = {keys, store, first_only, items + count, (uint32 *) (items + 2 * count)};
+	RadixSort sort = {keys, store, per_group, items + count, (uint32 *) (items + 2 * count)};
 	Size kept = 0;
 
 	Assert(count <= RADIX_MAX_ROWS);
@@ -391,14 +442,15 @@ radix_sort(const KeyList *keys, ColumnStore *store, bool first_only, void *space
 		items[i].row = i;
 	if (count > 0)
 		finish_run(&sort, items, count, CHANGE_FIRST_ROW);
-	if (!first_only)
+	if (per_group == 0)
 		return count;
-	for (Size i = 0; i < count; i++)
+	for (Size i = 0, before = 0; i < count; i++)
 	{
 		RadixItem item = items[i];
 
+		before = (before + 1) & -(Size) (item.change >= keys->ngroup);
 		items[kept] = item;
-		kept += item.change < keys->ngroup;
+		kept += before < (Size) per_group;
 	}
 	return kept;
 }

@@ -25,9 +25,9 @@ typedef struct RadixItem
 extern Size radix_space_size(Size count);
 
 /*
- * Sorts the rows of a store, and leaves their items at the start of space.  With first_only, it
- * keeps just the first row of each group.  Returns the number kept.
+ * Sorts the rows of a store, and leaves their items at the start of space.  Unless per_group is
+ * 0, it keeps just that many rows of each group.  Returns the number kept.
  */
-extern Size radix_sort(const KeyList *keys, ColumnStore *store, bool first_only, void *space);
+extern Size radix_sort(const KeyList *keys, ColumnStore *store, int per_group, void *space);
 
 #endif /* TOPN_RADIX_H */

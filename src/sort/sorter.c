@@ -26,13 +26,13 @@
 #define MIN_ROWS_TO_ABBREVIATE 32
 
 /* Columns that are larger than this miss the cache when read in sorted order. */
-#define CACHED_ROWS 65536
+#define CACHED_ROWS 4096
 
 struct Sorter
 {
 	const RowShape *shape;
 	KeyList *keys;
-	bool first_only;
+	int per_group;
 	Size memory;
 	Size peak;
 	Usage *usage;
@@ -60,13 +60,13 @@ struct Sorter
 };
 
 Sorter *
-sorter_create(const RowShape *shape, KeyList *keys, bool first_only, Size memory, Usage *usage)
+sorter_create(const RowShape *shape, KeyList *keys, int per_group, Size memory, Usage *usage)
 {
 	Sorter *sorter = palloc0(sizeof(Sorter));
 
 	sorter->shape = shape;
 	sorter->keys = keys;
-	sorter->first_only = first_only;
+	sorter->per_group = per_group;
 	sorter_set_memory(sorter, memory);
 	sorter->usage = usage;
 	sorter->context = CurrentMemoryContext;
@@ -134,7 +134,7 @@ sort_in_memory(Sorter *sorter)
 		sorter->items = MemoryContextAllocHuge(sorter->context, sorter->space_size);
 	}
 	sorter->peak = Max(sorter->peak, sorter_bytes(sorter));
-	sorter->nitems = radix_sort(sorter->keys, &sorter->rows, sorter->first_only, sorter->items);
+	sorter->nitems = radix_sort(sorter->keys, &sorter->rows, sorter->per_group, sorter->items);
 	sorter->next_item = 0;
 	sorter->usage->dropped += (int64) (count - sorter->nitems);
 	for (int c = 0; c < sorter->shape->count && count > 0; c++)

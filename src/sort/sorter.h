@@ -12,8 +12,8 @@
 
 typedef struct Sorter Sorter;
 
-/* With first_only, the sorter may drop any row but the first of its group. */
-extern Sorter *sorter_create(const RowShape *shape, KeyList *keys, bool first_only, Size memory,
+/* Unless per_group is 0, the sorter may drop the rows of a group after that many. */
+extern Sorter *sorter_create(const RowShape *shape, KeyList *keys, int per_group, Size memory,
 							 Usage *usage);
 
 /* Copies count rows of some columns, from first on. */

@@ -66,6 +66,24 @@ arena_allocate(Arena *arena, Size size)
 	return arena_allocate_unaligned(arena, size);
 }
 
+/*
+ * Most values have 4 to 16 bytes, in no pattern.  Four moves that may overlap copy any of those
+ * without a branch on the size.
+ */
+static inline void *
+copy_value_bytes(void *to, const char *from, Size size)
+{
+	const Size step = sizeof(uint32);
+
+	if (size - step > 3 * step)
+		return memcpy(to, from, size);
+	memcpy(to, from, step);
+	memcpy((char *) to + Min(step, size - step), from + Min(step, size - step), step);
+	memcpy((char *) to + Min(2 * step, size - step), from + Min(2 * step, size - step), step);
+	memcpy((char *) to + size - step, from + size - step, step);
+	return to;
+}
+
 /* Copies a by-reference value.  A toasted one stays so, and an expanded one is flattened. */
 static inline Datum
 arena_copy(Arena *arena, int typlen, Datum value)
@@ -76,10 +94,10 @@ arena_copy(Arena *arena, int typlen, Datum value)
 	if (typlen == -1 && unlikely(VARATT_IS_EXTERNAL_EXPANDED(from)))
 		return arena_flatten(arena, value);
 	size = value_size(typlen, from);
-	return PointerGetDatum(memcpy(value_needs_alignment(typlen, from)
-									  ? arena_allocate(arena, size)
-									  : arena_allocate_unaligned(arena, size),
-								  from, size));
+	return PointerGetDatum(copy_value_bytes(value_needs_alignment(typlen, from)
+												? arena_allocate(arena, size)
+												: arena_allocate_unaligned(arena, size),
+											from, size));
 }
 
 /* The same for a value of any kind. */

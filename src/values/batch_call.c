@@ -86,6 +86,23 @@ call_for_each_row(BatchCall *call, const Column *args, int count, Column result,
 			column_set(result, i, call_once(call, args, i, arena));
 }
 
+/* Window functions such as first_value() give a whole group the very same value. */
+static void
+call_for_each_run(BatchCall *call, const Column *args, int count, Column result, Arena *arena)
+{
+	NullableDatum value = NULL_VALUE;
+	int computed = -1;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (result.isnull[i])
+			continue;
+		if (computed < 0 || args[0].values[i] != args[0].values[computed])
+			value = call_once(call, args, computed = i, arena);
+		column_set(result, i, value);
+	}
+}
+
 static void
 compare_integers(BatchCall *call, const Column *args, int count, Column result, Arena *arena)
 {
@@ -260,6 +277,9 @@ choose_loop(BatchCall *call)
 		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
 			return choose_truncation(call);
 		default:
+			if (list_length(call->args) == 1 &&
+				func_volatile(call->function.fn_oid) == PROVOLATILE_IMMUTABLE)
+				return call_for_each_run;
 			return IsA(call->expr, OpExpr) && list_length(call->args) == 2 &&
 						   exprType((Node *) call->expr) == BOOLOID
 					   ? choose_comparison(call, (OpExpr *) call->expr)

@@ -56,6 +56,31 @@ store_grow(ColumnStore *store, Size capacity)
 	store->capacity = capacity;
 }
 
+/* Short values take a loop that keeps the arena's state in registers. */
+static void
+copy_varlenas(Arena *arena, const Datum *from, const bool *isnull, int count, Datum *to)
+{
+	for (int i = 0; i < count; i++)
+	{
+		char *next = arena->free;
+		const char *const end = arena->end;
+
+		for (; i < count && !isnull[i] && end - next >= VARATT_SHORT_MAX; i++)
+		{
+			const char *value = DatumGetPointer(from[i]);
+			Size size = VARSIZE_SHORT(value);
+
+			if (!VARATT_IS_SHORT(value) || VARATT_IS_EXTERNAL(value))
+				break;
+			to[i] = PointerGetDatum(copy_value_bytes(next, value, size));
+			next += size;
+		}
+		arena->free = next;
+		if (i < count)
+			to[i] = isnull[i] ? 0 : arena_copy(arena, -1, from[i]);
+	}
+}
+
 void
 store_append(ColumnStore *store, const Column *columns, Size first, int count)
 {
@@ -72,8 +97,7 @@ store_append(ColumnStore *store, const Column *columns, Size first, int count)
 		if (type.typbyval)
 			memcpy(to, from, count * sizeof(Datum));
 		else if (type.typlen == -1)
-			for (int i = 0; i < count; i++)
-				to[i] = isnull[i] ? 0 : arena_copy(&store->arena, -1, from[i]);
+			copy_varlenas(&store->arena, from, isnull, count, to);
 		else
 			for (int i = 0; i < count; i++)
 				to[i] = isnull[i] ? 0 : arena_copy(&store->arena, type.typlen, from[i]);

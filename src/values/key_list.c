@@ -40,21 +40,65 @@ key_list_create(const KeyListSpec *spec, const RowShape *shape, GroupWords words
 	return list;
 }
 
+/* Puts each row's keys side by side, or marks its word as hashed.  Returns false if any is. */
+static bool
+pack_small_integers(const KeyList *keys, const Batch *batch, uint64 *words)
+{
+	const int bits = 63 / keys->ngroup;
+	const int count = batch->count;
+	uint64 all = 0;
+
+	memset(words, 0, count * sizeof(uint64));
+	for (int k = 0; k < keys->ngroup; k++)
+	{
+		const Column column = batch->columns[keys->keys[k].column];
+		const uint64 mask = keys->keys[k].key.value_mask;
+
+		for (int i = 0; i < count; i++)
+		{
+			uint64 value = column.values[i] & mask;
+
+			words[i] |= value << k * bits |
+						((value >> bits != 0) | column.isnull[i]) * GROUP_WORD_IS_HASHED;
+			all |= words[i];
+		}
+	}
+	return (all & GROUP_WORD_IS_HASHED) == 0;
+}
+
+static void
+combine_words(const KeyList *keys, const Batch *batch, uint64 *words)
+{
+	const int count = batch->count;
+	uint64 hashes[BATCH_ROWS];
+	uint64 more[BATCH_ROWS];
+	bool are_integers = true;
+
+	for (int k = 0; k < keys->ngroup; k++)
+		are_integers &= keys->keys[k].key.kind == KEY_INTEGER;
+	if (are_integers && pack_small_integers(keys, batch, words))
+		return;
+	key_column_words(&keys->keys[0], batch, hashes);
+	for (int k = 1; k < keys->ngroup; k++)
+	{
+		key_column_words(&keys->keys[k], batch, more);
+		for (int i = 0; i < count; i++)
+			hashes[i] = key_mix(hashes[i]) ^ more[i];
+	}
+	for (int i = 0; i < count; i++)
+		if (!are_integers || (words[i] & GROUP_WORD_IS_HASHED))
+			words[i] = hashes[i] | GROUP_WORD_IS_HASHED;
+}
+
 void
 key_list_group_words(const KeyList *keys, const Batch *batch, uint64 *words)
 {
 	if (keys->ngroup == 0)
 		memset(words, 0, batch->count * sizeof(uint64));
-	else
+	else if (keys->ngroup == 1)
 		key_column_words(&keys->keys[0], batch, words);
-	for (int k = 1; k < keys->ngroup; k++)
-	{
-		uint64 more[BATCH_ROWS];
-
-		key_column_words(&keys->keys[k], batch, more);
-		for (int i = 0; i < batch->count; i++)
-			words[i] = key_mix(words[i]) ^ more[i];
-	}
+	else
+		combine_words(keys, batch, words);
 }
 
 void

@@ -56,8 +56,21 @@ typedef struct KeyListSpec
 
 extern KeyList *key_list_create(const KeyListSpec *spec, const RowShape *shape, GroupWords words);
 
-/* Gives each row of a batch one word for all its group keys: with one key, that key's word. */
+/*
+ * Gives each row of a batch one word for all its group keys: with one key, that key's word. Several
+ * small integers stand side by side in it, and any other keys are hashed.
+ */
 extern void key_list_group_words(const KeyList *keys, const Batch *batch, uint64 *words);
+
+#define GROUP_WORD_IS_HASHED KEY_SIGN
+
+/* Does only one group have this word? */
+static inline bool
+group_word_is_exact(const KeyList *keys, uint64 word)
+{
+	return keys->ngroup == 1 ? key_word_is_exact(&keys->keys[0].key, word)
+							 : (word & GROUP_WORD_IS_HASHED) == 0;
+}
 
 static inline void
 key_column_words(KeyColumn *key, const Batch *batch, uint64 *words)

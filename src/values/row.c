@@ -6,6 +6,7 @@
 
 #include "utils/memutils.h"
 
+#include "values/arena.h"
 #include "values/row.h"
 
 RowLayout *
@@ -95,7 +96,7 @@ row_store(const RowLayout *layout, const Column *columns, int index, Row *place)
 		{
 			Size start = place_value(field, value, &end);
 
-			memcpy((char *) place + start, DatumGetPointer(value), end - start);
+			copy_value_bytes((char *) place + start, DatumGetPointer(value), end - start);
 			put_uint32(place, field.offset, start);
 		}
 
