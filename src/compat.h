@@ -15,11 +15,14 @@
 #include "varatt.h"
 #define tuples_returned_count(rel) ((rel)->pgstat_info->counts.tuples_returned)
 #define effective_group_clause(root) ((root)->processed_groupClause)
+#define sorts_for_aggregates(root)                                                                 \
+	(list_length((root)->group_pathkeys) > (root)->num_groupby_pathkeys)
 #define function_aclcheck(function, role, mode)                                                    \
 	object_aclcheck(ProcedureRelationId, function, role, mode)
 #else
 #define tuples_returned_count(rel) ((rel)->pgstat_info->t_counts.t_tuples_returned)
 #define effective_group_clause(root) ((root)->parse->groupClause)
+#define sorts_for_aggregates(root) false
 #define function_aclcheck(function, role, mode) pg_proc_aclcheck(function, role, mode)
 #endif
 
@@ -32,6 +35,8 @@
 	create_subqueryscan_path(root, rel, input, NIL, outer)
 #define without_outer_joins(root, node) (node)
 #endif
+
+#define MEMOIZE_SHARES_SUBQUERY_PARAMS (PG_VERSION_NUM >= 170000)
 
 #if PG_VERSION_NUM >= 170000
 #define window_run_condition(path) ((path)->runCondition)

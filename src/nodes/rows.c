@@ -103,9 +103,11 @@ row_output_create(GroupNode *node)
 		output->returns_packed = is_input;
 		state->resultopsfixed &= !is_input;
 	}
-	output->may_replay = !node->base.streams && node->spec.kind != NODE_GROUP_LIMIT &&
-						 !plan->parallel_aware &&
-						 !contain_volatile_functions((Node *) plan->targetlist);
+	output->may_replay =
+		(node->spec.kind == NODE_GROUP_AGG ||
+		 (!node->base.streams && node->spec.kind != NODE_GROUP_LIMIT)) &&
+		!plan->parallel_aware &&
+		!contain_volatile_functions((Node *) list_make2(plan->targetlist, plan->qual));
 	return output;
 }
 

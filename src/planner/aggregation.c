@@ -56,10 +56,11 @@ can_use_table(const AggregateQuery *query)
 	return query->can_merge && (query->keys != NIL || !query->has_groups);
 }
 
+/* The part of some number of groups that one run produces. */
 static double
-share_of_groups(const UpperStage *stage)
+groups_per_run(const UpperStage *stage, double groups)
 {
-	return stage->lookup_conditions != NIL ? stage->lookup_share : 1;
+	return clamp_row_est(groups * (stage->lookup_conditions != NIL ? stage->lookup_share : 1));
 }
 
 /* Returns NULL if the node cannot aggregate this input. */
@@ -92,7 +93,7 @@ create_group_agg_path(const UpperStage *stage, Path *input)
 	spec.tables = positions.tables;
 	spec.calls = query->calls;
 	spec.rows = input->rows * parallel_divisor(input);
-	spec.groups = planning->groups * share_of_groups(stage);
+	spec.groups = groups_per_run(stage, planning->groups);
 
 	path = create_node_path(stage->root, stage->rel, &spec, list_make1(input), planning->target);
 	path->qual = query->having;
@@ -121,7 +122,7 @@ create_stock_agg_path(const UpperStage *stage, Path *input)
 		get_agg_clause_costs(root, AGGSPLIT_SIMPLE, &costs);
 	return (Path *) create_agg_path(root, stage->rel, input, planning->target, strategy,
 									AGGSPLIT_SIMPLE, query->clauses, query->having, &costs,
-									planning->groups * share_of_groups(stage));
+									groups_per_run(stage, planning->groups));
 }
 
 static void
@@ -131,7 +132,7 @@ offer(UpperStage *stage, Path *path)
 
 	if (path == NULL)
 		return;
-	path->rows = clamp_row_est(planning->rows * share_of_groups(stage) / parallel_divisor(path));
+	path->rows = clamp_row_est(groups_per_run(stage, planning->rows) / parallel_divisor(path));
 	stage_offer(stage, path);
 }
 
@@ -238,11 +239,30 @@ apply_tie_rule(UpperStage *stage, const AggregateQuery *query)
 	}
 }
 
-/* A hashed Agg keeps its groups for a rescan, where we would evaluate a volatile input again. */
+/* Do HAVING or the outputs, but not the input, change with each row of an outer query? */
+static bool
+only_outputs_are_correlated(const UpperStage *stage, const AggregateQuery *query)
+{
+	bool is_correlated = false;
+
+	for (PlannerInfo *outer = stage->root->parent_root; outer != NULL; outer = outer->parent_root)
+		is_correlated |= outer->plan_params != NIL;
+	return is_correlated && query->has_groups &&
+		   has_executor_param((Node *) list_make2(stage->root->processed_tlist, query->having)) &&
+		   !has_executor_param((Node *) list_make3(stage->target->exprs, query->aggrefs,
+												   stage->root->parse->jointree));
+}
+
+/*
+ * A hashed Agg keeps its groups for a rescan, where we would read the input again.  And a
+ * Sort that serves one aggregate's DISTINCT or ORDER BY sets the order that the others see.
+ */
 static bool
 may_use_group_agg(const UpperStage *stage, const AggregateQuery *query)
 {
 	return topn_settings.group_agg && query->is_computable &&
+		   !only_outputs_are_correlated(stage, query) &&
+		   !(query->sees_order && sorts_for_aggregates(stage->root)) &&
 		   !contain_volatile_functions(
 			   (Node *) list_make2(stage->target->exprs, stage->root->parse->jointree));
 }

@@ -15,6 +15,7 @@
  */
 #include "postgres.h"
 
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 
@@ -29,6 +30,10 @@
 
 /* Nor for one of whose rows more than this part would be left. */
 #define MAX_KEPT_SHARE 0.5
+
+/* What the server's cost of a joined row lacks on the scale of costs.c, in cpu_operator_cost. */
+#define COST_JOINED_ROW 12
+#define MAX_CREDIT_SHARE 0.4
 
 /* Was the join planned by one search of the server's own, over nothing but base relations? */
 static bool
@@ -95,10 +100,18 @@ prune_table(UpperStage *below)
 	return stands_alone ? paths : NIL;
 }
 
+/* Gives a path of the new join the stage's columns, and credit for the rows that it spares. */
 static Path *
 project(const UpperStage *stage, RelOptInfo *join, Path *path)
 {
-	return (Path *) create_projection_path(stage->root, join, path, stage->target);
+	double spared = Max(stage->rows / parallel_divisor(path) - path->rows, 0);
+	Cost credit =
+		Min(spared * COST_JOINED_ROW * cpu_operator_cost, path->total_cost * MAX_CREDIT_SHARE);
+
+	path = (Path *) create_projection_path(stage->root, join, path, stage->target);
+	path->total_cost -= credit;
+	path->startup_cost = Min(path->startup_cost, path->total_cost);
+	return path;
 }
 
 List *

@@ -63,7 +63,10 @@ key_of_output(const UpperStage *stage, const RelOptInfo *rel, Expr *expr)
 	return NULL;
 }
 
-/* The operator must hold for all rows of a group or for none, and leak nothing past a barrier. */
+/*
+ * The operator must hold for all rows of a group or for none, and leak nothing past a barrier.  A
+ * key that can fail must not be computed before the conditions that may guard it.
+ */
 static Link *
 read_link(const UpperStage *stage, const RelOptInfo *rel, const RestrictInfo *condition,
 		  bool is_barrier)
@@ -78,6 +81,7 @@ read_link(const UpperStage *stage, const RelOptInfo *rel, const RestrictInfo *co
 		const Expr *value = strip_relabeling(link.outer);
 
 		if (link.key != NULL && OidIsValid(link.opno) &&
+			(stage->input_rel->baserestrictinfo == NIL || !can_fail((Node *) link.key->expr)) &&
 			(IsA(value, Var) || IsA(value, PlaceHolderVar)) &&
 			!bms_overlap(side == 0 ? condition->right_relids : condition->left_relids,
 						 rel->relids) &&
@@ -197,6 +201,46 @@ plan_lookup(UpperStage *stage)
 	return best;
 }
 
+/*
+ * "rooms.room > 30000" does not reach the subquery, which may have to pass all other groups before
+ * one joins.  The planner takes the matches to be spread evenly, and expects a LIMIT to end it
+ * soon.
+ */
+static void
+delay_first_match(PlannerInfo *root, RelOptInfo *rel, const RelOptInfo *supplier, const Link *link)
+{
+	List *on_key = NIL;
+	double unwanted;
+	ListCell *cell;
+
+	foreach(cell, supplier->baserestrictinfo)
+		if (list_member(pull_var_clause((Node *) lfirst_node(RestrictInfo, cell)->clause,
+										PVC_RECURSE_PLACEHOLDERS),
+						strip_relabeling(link->outer)))
+			on_key = lappend(on_key, lfirst(cell));
+	unwanted = 1 - clauselist_selectivity(root, on_key, 0, JOIN_INNER, NULL);
+	foreach(cell, rel->pathlist)
+	{
+		Path *path = lfirst(cell);
+
+		path->startup_cost += unwanted * (path->total_cost - path->startup_cost);
+	}
+}
+
+/*
+ * A Memoize above would be keyed on another parameter than the subquery's, and so be emptied for
+ * each outer row.  The planner adds none if it cannot hash a clause.
+ */
+static void
+forbid_memoize(ParamPathInfo *info)
+{
+	RestrictInfo *copy = makeNode(RestrictInfo);
+
+	*copy = *linitial_node(RestrictInfo, info->ppi_clauses);
+	copy->left_hasheqoperator = copy->right_hasheqoperator = InvalidOid;
+	linitial(info->ppi_clauses) = copy;
+}
+
 void
 plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 {
@@ -227,12 +271,20 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	lookup = plan_lookup(&stage);
 	if (lookup == NULL)
 		return;
+	delay_first_match(root, rel, supplier, linitial(links));
 
 	foreach(cell, items)
 		rel->subroot->outer_params = bms_add_member(rel->subroot->outer_params,
 													lfirst_node(PlannerParamItem, cell)->paramId);
 	rel->subplan_params = list_concat(rel->subplan_params, items);
+
 	path = (Path *) make_subquery_scan_path(root, rel, lookup, supplier->relids);
+
+	/* Pricing the path has cached an estimate for each join clause as if it were a filter. */
+	foreach(cell, path->param_info->ppi_clauses)
+		lfirst_node(RestrictInfo, cell)->norm_selec = -1;
+	if (!MEMOIZE_SHARES_SUBQUERY_PARAMS)
+		forbid_memoize(path->param_info);
 	path->rows = Min(lookup->rows, rel->rows);
 	path->total_cost *= nodes_are_forced() ? 0 : CAUTION_FACTOR;
 	path->startup_cost = Min(path->startup_cost, path->total_cost);

@@ -5,11 +5,40 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 #include "optimizer/tlist.h"
 #include "utils/lsyscache.h"
 
 #include "planner/node_path.h"
 #include "query/effects.h"
+
+static Cost
+cost_per_row(PlannerInfo *root, Node *condition)
+{
+	QualCost cost;
+
+	cost_qual_eval_node(&cost, condition, root);
+	return cost.per_tuple;
+}
+
+/* The stock nodes test their cheapest conditions first, and one of those may guard another. */
+static List *
+cheapest_first(PlannerInfo *root, const List *conditions)
+{
+	List *ordered = NIL;
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		Cost cost = cost_per_row(root, lfirst(cell));
+		int place = list_length(ordered);
+
+		while (place > 0 && cost_per_row(root, list_nth(ordered, place - 1)) > cost)
+			place--;
+		ordered = list_insert_nth(ordered, place, lfirst(cell));
+	}
+	return ordered;
+}
 
 static Plan *
 create_node_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom, List *tlist, List *clauses,
@@ -29,7 +58,7 @@ create_node_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom, List *t
 	}
 
 	/* The scans below apply the clauses. */
-	return &spec_to_plan(&path->spec, inputs, tlist, path->qual)->scan.plan;
+	return &spec_to_plan(&path->spec, inputs, tlist, cheapest_first(root, path->qual))->scan.plan;
 }
 
 static const CustomPathMethods path_methods = {.CustomName = "topn",

@@ -162,17 +162,29 @@ plan_way_out(const UpperStage *stage, const IndexMatch *match, const IndexPath *
 			   ? with_positions(stage->root, path, stage->positions)
 			   : NULL;
 	if (path == NULL || path_is_disabled(path))
+	{
+		/* A projection above a one-time filter could not add columns of the table. */
 		path = create_seqscan_path(stage->root, stage->input_rel, NULL, 0);
+		path->pathtarget = target;
+	}
 	return with_columns(stage, path, target);
 }
 
+/* An Append above must find each key among the node's outputs. */
 static List *
-group_pathkeys(PlannerInfo *root, const IndexMatch *match)
+group_pathkeys(const UpperStage *stage, const IndexMatch *match)
 {
 	IndexOptInfo groups = *match->index;
+	List *pathkeys;
+	ListCell *cell;
 
 	groups.nkeycolumns = match->spec.ngroup;
-	return build_index_pathkeys(root, &groups, match->spec.direction);
+	pathkeys = build_index_pathkeys(stage->root, &groups, match->spec.direction);
+	foreach(cell, pathkeys)
+		if (find_computable_ec_member(stage->root, lfirst_node(PathKey, cell)->pk_eclass,
+									  stage->target->exprs, groups.rel->relids, false) == NULL)
+			return list_truncate(pathkeys, foreach_current_index(cell));
+	return pathkeys;
 }
 
 /* The plan cache adopts a generic plan that merely looks cheap, so it must look its worst. */
@@ -234,7 +246,7 @@ create_group_skip_path(const UpperStage *stage, IndexMatch match, IndexOptInfo *
 							target_with(stage->target, list_make1(stage->positions.expr)));
 	path->custom.path.parallel_safe &= stage->lookup_conditions == NIL;
 	if (spec.skip.keeps_order)
-		path->custom.path.pathkeys = group_pathkeys(stage->root, &match);
+		path->custom.path.pathkeys = group_pathkeys(stage, &match);
 	cost_with_bets(path, stage, &match, scan);
 	return path;
 }

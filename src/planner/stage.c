@@ -8,6 +8,7 @@
 
 #include "access/table.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -42,6 +43,15 @@ columns_are_ambiguous(PlannerInfo *root, List *exprs)
 	return root->parse->groupingSets != NIL;
 }
 
+/* EXPLAIN finds the fields of such a column through a node's children, but not a custom scan's. */
+static bool
+has_record_column(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Var))
+		return ((Var *) node)->vartype == RECORDOID && ((Var *) node)->varattno > 0;
+	return expression_tree_walker(node, has_record_column, context);
+}
+
 bool
 has_foreign_path(const RelOptInfo *rel)
 {
@@ -71,6 +81,11 @@ stage_init(UpperStage *stage, PlannerInfo *root, RelOptInfo *input_rel, RelOptIn
 	{
 		report_decision(
 			"no node: the query has grouping sets, or the same volatile expression twice");
+		return false;
+	}
+	if (has_record_column((Node *) input->pathtarget->exprs, NULL))
+	{
+		report_decision("no node: a subquery has a column of type record");
 		return false;
 	}
 	*stage = (UpperStage){root, input_rel, rel, input->pathtarget};

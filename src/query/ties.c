@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -35,11 +36,12 @@ table_positions(const RelOptInfo *rel, List *tables)
 	return (Positions){(Expr *) cast, tables};
 }
 
+/* The collation keeps it unequal to the stand-in for a real call of row_number(). */
 Positions
 arrival_positions(void)
 {
-	return (Positions){(Expr *) makeFuncExpr(F_ROW_NUMBER, INT8OID, NIL, InvalidOid, InvalidOid,
-											 COERCE_EXPLICIT_CALL)};
+	return (Positions){(Expr *) makeFuncExpr(F_ROW_NUMBER, INT8OID, NIL, InvalidOid,
+											 C_COLLATION_OID, COERCE_EXPLICIT_CALL)};
 }
 
 PlanKey *
@@ -151,8 +153,14 @@ input_has_own_order(PlannerInfo *root, const RelOptInfo *input_rel, const List *
 	for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
 		parents = lappend(parents, level->parse);
 	while ((relid = bms_next_member(input_rel->relids, relid)) >= 0)
-		if (entry_has_order(planner_rt_fetch(relid, root), parents))
+	{
+		const RangeTblEntry *rte = planner_rt_fetch(relid, root);
+
+		/* In a join, VALUES is a small table like any other. */
+		if (entry_has_order(rte, parents) &&
+			!(rte->rtekind == RTE_VALUES && IS_JOIN_REL(input_rel)))
 			return true;
+	}
 	return false;
 }
 
