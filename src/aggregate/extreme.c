@@ -27,6 +27,7 @@ typedef struct Extreme
 	Key key;
 	ValueType type;
 	FmgrInfo choose;
+	NullableDatum shown; /* a window's latest result in this batch, or NULL if it has changed */
 	uint64 words[BATCH_ROWS];
 } Extreme;
 
@@ -54,7 +55,10 @@ offer_value(Aggregate *agg, ExtremeState *state, Datum value, uint64 word)
 			return;
 		if (word == state->word)
 			value = FunctionCall2Coll(&self->choose, agg->aggref->inputcollid, state->value, value);
+		if (value == state->value)
+			return;
 	}
+	self->shown = NULL_VALUE;
 	value_replace(&self->type, &state->value, value, state_memory(agg));
 	state->word = word;
 	state->has_value = true;
@@ -72,6 +76,17 @@ extreme_result(Aggregate *agg, void *opaque, Arena *arena)
 	const ExtremeState *state = opaque;
 
 	return arena_keep(arena, agg->result_type, (NullableDatum){state->value, !state->has_value});
+}
+
+/* Rows with the same result share one copy, which may be large. */
+static inline NullableDatum
+running_result(Aggregate *agg, void *state, Arena *arena)
+{
+	Extreme *self = agg->private;
+
+	if (self->shown.isnull || !((ExtremeState *) state)->has_value)
+		self->shown = extreme_result(agg, state, arena);
+	return self->shown;
 }
 
 static void
@@ -93,8 +108,9 @@ extreme_run(Aggregate *agg, void *state, const Arguments *args, FrameMarks marks
 			Arena *arena)
 {
 	load_words(agg->private, args);
+	((Extreme *) agg->private)->shown = NULL_VALUE;
 	run_rows(agg, state, sizeof(ExtremeState), args, marks, out, arena, extreme_step,
-			 extreme_result);
+			 running_result);
 }
 
 static void

@@ -304,8 +304,9 @@ judge_table(HashedAggregator *self)
 	}
 	if (self->bypasses)
 		move_table_to_buckets(self);
-	else if (groups > BATCH_ROWS && self->depth < MAX_DEPTH &&
-			 table_bytes(self) > half_of(self->spec.memory))
+	else if (groups > 1 && self->depth < MAX_DEPTH &&
+			 table_bytes(self) > half_of(self->spec.memory) &&
+			 (groups > BATCH_ROWS || table_bytes(self) > BATCH_ROWS * BATCH_BYTES))
 	{
 		self->bypasses = self->table_rows < (int64) WORTHWHILE_ROWS_PER_GROUP * groups;
 		move_table_to_buckets(self);
@@ -320,18 +321,20 @@ consume(HashedAggregator *self)
 	const Batch *batch = &self->work;
 
 	CHECK_FOR_INTERRUPTS();
-	if (self->bypasses)
-	{
-		buckets_add(self->buckets, batch);
-		return;
-	}
 	for (int first = 0; first < batch->count; first += self->slice.count)
 	{
+		int rows = self->bypasses ? BATCH_ROWS : aggregate_set_safe_rows(self->aggs);
+
 		batch_slice(&self->slice, batch, self->shape->count, first,
-					Min(batch->count - first, aggregate_set_safe_rows(self->aggs)));
-		add_to_table(self, &self->slice);
+					Min(batch->count - first, rows));
+		if (self->bypasses)
+			buckets_add(self->buckets, &self->slice);
+		else
+		{
+			add_to_table(self, &self->slice);
+			judge_table(self);
+		}
 	}
-	judge_table(self);
 }
 
 static void

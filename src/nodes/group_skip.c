@@ -288,7 +288,8 @@ reread_ties(GroupSkip *self)
 	const int ncolumns = steered_scan_columns(self->scan);
 
 	self->rows.count = progress->tie_first_row;
-	progress->ranks.of[RANKING_ROW_NUMBER] -= progress->tie_rows;
+	for (int r = 0; r < NUM_RANKINGS; r++)
+		progress->ranks.of[r] -= progress->tie_rows;
 	progress->is_in_table_order = true;
 	progress->other_half = COLUMN_EQUAL;
 	seek_in_group(self, (IndexRange){&progress->tie, ncolumns - 1, COLUMN_EQUAL},
@@ -315,7 +316,9 @@ count_row(GroupSkip *self, const IndexEntry *entry, bool is_tied, uint64 positio
 	else
 		progress->tie_last_position = Max(progress->tie_last_position, position);
 	progress->tie_rows++;
-	ranks_advance(&progress->ranks, is_tied);
+
+	/* Positions settle all ties. */
+	ranks_advance(&progress->ranks, is_tied && !progress->end->by_position);
 }
 
 /* Looks at one entry.  Returns false if the end has been read. */

@@ -241,6 +241,19 @@ forbid_memoize(ParamPathInfo *info)
 	linitial(info->ppi_clauses) = copy;
 }
 
+/* Has another extension put a path of its own at or above the stage, after we planned it? */
+static bool
+is_wrapped(const UpperStage *stage)
+{
+	ListCell *cell;
+
+	foreach(cell, fetch_upper_rel(stage->root, UPPERREL_FINAL, NULL)->pathlist)
+		for (const Path *path = lfirst(cell); path != NULL; path = path_input(path))
+			if (is_foreign_path(path))
+				return true;
+	return false;
+}
+
 void
 plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 {
@@ -256,7 +269,7 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	if (rel->reloptkind != RELOPT_BASEREL || rel->rtekind != RTE_SUBQUERY || IS_DUMMY_REL(rel) ||
 		(rel->joininfo == NIL && !rel->has_eclass_joins) || !bms_is_empty(rel->lateral_relids) ||
 		(planned = only_stage(rel->subroot)) == NULL || !topn_settings.group_skip ||
-		has_foreign_path(rel) || obstacle_to_index_scans(planned) != NULL ||
+		has_foreign_path(rel) || is_wrapped(planned) || obstacle_to_index_scans(planned) != NULL ||
 		(planned->positions.expr != NULL && planned->positions.tables == NIL) ||
 		is_volatile(rel->subroot, (Node *) list_make2(rel->subroot->processed_tlist,
 													  rel->subroot->parse->havingQual)) ||

@@ -53,6 +53,12 @@ has_record_column(Node *node, void *context)
 }
 
 bool
+is_foreign_path(const Path *path)
+{
+	return IsA(path, ForeignPath) || (IsA(path, CustomPath) && as_node_path(path) == NULL);
+}
+
+bool
 has_foreign_path(const RelOptInfo *rel)
 {
 	ListCell *cell;
@@ -60,7 +66,7 @@ has_foreign_path(const RelOptInfo *rel)
 	foreach(cell, rel->pathlist)
 		for (const Path *path = lfirst(cell); path != NULL && path->parent == rel;
 			 path = path_input(path))
-			if (IsA(path, ForeignPath) || (IsA(path, CustomPath) && as_node_path(path) == NULL))
+			if (is_foreign_path(path))
 				return true;
 	return false;
 }

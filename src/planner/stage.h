@@ -74,7 +74,8 @@ extern void stage_finish(UpperStage *stage, bool replaces);
 /* The stage whose rows are, but for a projection, those of the whole query.  Or NULL. */
 extern const UpperStage *only_stage(PlannerInfo *root);
 
-/* Has it another extension's path?  That may add, drop or change rows, which ours would not. */
+/* Another extension's path may add, drop or change rows, which ours would not. */
+extern bool is_foreign_path(const Path *path);
 extern bool has_foreign_path(const RelOptInfo *rel);
 
 extern bool group_sort_is_allowed(void);

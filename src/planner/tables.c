@@ -144,6 +144,14 @@ find_table_positions(const UpperStage *stage)
 			   : (Positions){0};
 }
 
+static List *
+appended_paths(const Path *path)
+{
+	return IsA(path, AppendPath)		? ((const AppendPath *) path)->subpaths
+		   : IsA(path, MergeAppendPath) ? ((const MergeAppendPath *) path)->subpaths
+										: NIL;
+}
+
 /* A child that is not in the order of its Append gets a Sort when the plan is made. */
 bool
 shows_positions(const Path *path)
@@ -154,8 +162,7 @@ shows_positions(const Path *path)
 		return shows_positions(path_input(path));
 	if (!IsA(path, AppendPath) && !IsA(path, MergeAppendPath))
 		return is_table_scan(path);
-	foreach(cell, IsA(path, AppendPath) ? ((const AppendPath *) path)->subpaths
-										: ((const MergeAppendPath *) path)->subpaths)
+	foreach(cell, appended_paths(path))
 		if (!pathkeys_contained_in(path->pathkeys, ((Path *) lfirst(cell))->pathkeys) ||
 			!shows_positions(lfirst(cell)))
 			return false;
@@ -180,7 +187,21 @@ carry_positions(PlannerInfo *root, Path *path, Positions positions)
 	return carrier;
 }
 
-/* Positions must be taken below a Gather, in the process that scans. */
+/* The same scans with no Sort above any, or NULL if that would not show their positions. */
+static Path *
+append_unsorted(PlannerInfo *root, const Path *path)
+{
+	Path *append;
+
+	if (appended_paths(path) == NIL || path_is_partial(path) || path->param_info != NULL)
+		return NULL;
+	append = (Path *) create_append_path(root, path->parent, list_copy(appended_paths(path)), NIL,
+										 NIL, NULL, 0, false, -1);
+	append->pathtarget = path->pathtarget;
+	return shows_positions(append) ? append : NULL;
+}
+
+/* Positions must be taken below a Sort, and below a Gather, in the process that scans. */
 Path *
 with_positions(PlannerInfo *root, Path *path, Positions positions)
 {
@@ -191,13 +212,16 @@ with_positions(PlannerInfo *root, Path *path, Positions positions)
 	if (positions.tables == NIL || shows_positions(path) ||
 		list_member(path->pathtarget->exprs, positions.expr))
 		return path;
-	if (!IsA(path, GatherPath) && !IsA(path, GatherMergePath) && !IsA(path, ProjectionPath))
-		return NULL;
+	if (!IsA(path, GatherPath) && !IsA(path, GatherMergePath) && !IsA(path, ProjectionPath) &&
+		!IsA(path, SortPath) && !IsA(path, IncrementalSortPath))
+		return append_unsorted(root, path);
 	input = with_positions(root, path_input(path), positions);
 	if (input == NULL)
 		return NULL;
 	input = shows_positions(input) ? carry_positions(root, input, positions) : input;
 	target = target_with(path->pathtarget, list_make1(positions.expr));
+	if (IsA(path, SortPath) || IsA(path, IncrementalSortPath))
+		return (Path *) create_sort_path(root, path->parent, input, path->pathkeys, -1);
 	if (IsA(path, GatherPath))
 		return (Path *) create_gather_path(root, path->parent, input, target, NULL, &rows);
 	if (IsA(path, GatherMergePath))

@@ -13,6 +13,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "query/keys.h"
 
@@ -31,7 +32,8 @@ hash_is_reliable(Oid type, Oid collation)
 	if (type_is_multirange(type))
 		return hash_is_reliable(get_multirange_range(type), collation);
 	if (type_is_range(type))
-		return hash_is_reliable(get_range_subtype(type), get_range_collation(type));
+		return OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc) &&
+			   hash_is_reliable(get_range_subtype(type), get_range_collation(type));
 	return !OidIsValid(collation) || get_collation_isdeterministic(collation) || type == TEXTOID ||
 		   type == VARCHAROID || type == BPCHAROID;
 }
