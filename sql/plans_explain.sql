@@ -101,7 +101,7 @@ BEGIN
     RETURN QUERY
         SELECT coalesce(n ->> 'Custom Plan Provider', n ->> 'Node Type'),
                (n -> 'Local Hit Blocks')::int + (n -> 'Local Read Blocks')::int = relpages,
-               (SELECT sum(value::float8) = nullif(sum((plan #>> ARRAY['0', 'Plan', key])::float8), 0)
+               (SELECT bool_and(value = plan #> ARRAY['0', 'Plan', key])
                 FROM jsonb_each(n) WHERE key ~ 'Read Time')
         FROM jsonb_path_query(plan, 'strict $.** ? (exists (@."Node Type"))') n, pg_class WHERE relname = 'cold';
 END $$;

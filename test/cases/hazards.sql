@@ -104,3 +104,119 @@ SET LOCAL temp_file_limit = '12MB';
 CREATE TABLE numbered AS SELECT *, row_number() OVER (PARTITION BY g ORDER BY u) rn FROM sparse;
 SELECT sum(rn), sum(c77) FROM numbered;
 ROLLBACK;
+
+-- case: a_one_time_filter_above_the_way_out
+-- The index has a column that the query lacks, and the dropped one makes the scan project.
+BEGIN;
+CREATE TABLE d AS SELECT 0 AS junk, i % 3 AS g, 1 AS a, i AS x FROM generate_series(1, 3000) i;
+ALTER TABLE d DROP junk;
+CREATE INDEX ON d (g, a, x);
+ANALYZE d;
+SELECT g, max(x) FROM d WHERE current_user <> '' GROUP BY g;
+ROLLBACK;
+
+-- case: an_index_column_that_is_no_output_gives_no_order
+BEGIN;
+CREATE TABLE p (g int, a int, b int, x int, k int) PARTITION BY LIST (k);
+CREATE TABLE p0 PARTITION OF p FOR VALUES IN (0);
+CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+INSERT INTO p SELECT i % 3, 1, 1, i, i / 7 % 2 FROM generate_series(1, 6000) i;
+CREATE INDEX ON p (g, a, x);
+ANALYZE p;
+SELECT DISTINCT ON (g) g, x FROM p WHERE a = b ORDER BY g, x LIMIT 2;
+SELECT g, max(x) FROM p WHERE a = b AND k = 1 GROUP BY g;
+ROLLBACK;
+
+-- case: a_lookup_keeps_the_guard_of_its_key
+BEGIN;
+CREATE TABLE rooms AS SELECT i AS id, i % 5 AS r FROM generate_series(1, 100) i;
+CREATE TABLE e AS
+    SELECT i % 100 AS g, i AS x, CASE WHEN i % 7 = 0 THEN 'n/a' ELSE (i % 3)::text END AS txt FROM generate_series(1, 4000) i;
+CREATE INDEX ON e (g, x);
+ANALYZE rooms, e;
+CREATE FUNCTION is_number(t text) RETURNS bool LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RETURN t ~ '^[0-9]+$'; END $$;
+SELECT * FROM rooms JOIN (SELECT g, txt::int AS n, max(x) FROM e WHERE is_number(txt) GROUP BY 1, 2) s
+    ON s.g = rooms.id AND s.n = rooms.r WHERE rooms.id < 3;
+ROLLBACK;
+
+-- case: repeated_lookups_do_not_read_their_groups_again
+-- expect: 2000
+-- expect: t
+-- A Memoize that is emptied for each outer row would read 400,000 rows.
+BEGIN;
+SET LOCAL topn.enable = on; -- force would choose lookups at any cost
+CREATE TABLE e AS SELECT i / 200 AS g, i AS x, md5(i::text) AS txt FROM generate_series(1, 20000) i;
+CREATE TABLE o AS SELECT 1 + i % 5 AS g FROM generate_series(1, 2000) i;
+CREATE INDEX ON e (g);
+ANALYZE e, o;
+SELECT count(x) FROM o LEFT JOIN (SELECT DISTINCT ON (g) g, x FROM e ORDER BY g, txt) s USING (g);
+SELECT pg_stat_get_xact_tuples_returned('e'::regclass) + pg_stat_get_xact_tuples_returned('e_g_idx'::regclass) < 100000;
+ROLLBACK;
+
+-- case: an_aggregate_keeps_its_groups_for_a_rescan
+-- expect: 10
+-- expect: t
+-- The planner expects one outer row, and there are 2,000.
+BEGIN;
+CREATE TABLE e AS SELECT i / 200 AS g, i AS x FROM generate_series(1, 10000) i;
+CREATE TABLE o AS SELECT i AS id, 0 AS a, 0 AS b FROM generate_series(1, 2000) i;
+CREATE INDEX ON e (g, x);
+ANALYZE e, o;
+SELECT count(*) FROM o JOIN (SELECT g, max(x) AS m FROM e GROUP BY g) s ON s.m = o.id WHERE a + 0 = 0 AND b + 0 = 0;
+SELECT pg_stat_get_xact_tuples_returned('e'::regclass) + pg_stat_get_xact_tuples_returned('e_g_x_idx'::regclass) < 50000;
+ROLLBACK;
+
+-- case: a_volatile_having_runs_at_each_rescan
+BEGIN;
+CREATE SEQUENCE calls;
+SET LOCAL enable_material = off;
+SELECT count(*) FROM (VALUES (1), (2), (3)) o(i)
+LEFT JOIN (SELECT h, max(u) AS m FROM events GROUP BY h HAVING nextval('calls') > 0 * max(u)) s ON s.m > o.i;
+SELECT 'calls', currval('calls');
+ROLLBACK;
+
+-- case: having_tests_its_cheapest_condition_first
+SELECT id % 37, max(id % 101) FROM events GROUP BY 1 HAVING max(id % 101) / min(id % 101) > 1 AND min(id % 101) > 0;
+
+-- case: a_long_run_of_ties_is_read_backward
+BEGIN;
+CREATE TABLE t AS SELECT i AS id, i % 3 AS g, i % 2 AS x FROM generate_series(1, 3000) i;
+CREATE INDEX ON t (g, x) WITH (deduplicate_items = off);
+ANALYZE t;
+SELECT DISTINCT ON (g) g, x, id > 0 FROM t ORDER BY g, x DESC;
+ROLLBACK;
+
+-- case: explain_names_the_fields_of_a_record
+BEGIN;
+CREATE FUNCTION plan_of(query text) RETURNS SETOF text LANGUAGE plpgsql AS
+    $$ BEGIN RETURN QUERY EXECUTE 'EXPLAIN (VERBOSE) ' || query; END $$;
+SELECT count(*) > 0 FROM plan_of(
+    'SELECT (r).f1, row_number() OVER (PARTITION BY g ORDER BY id) FROM (SELECT id, g, ROW(u, id) AS r FROM events OFFSET 0) s');
+SELECT bool_or(line ~ '\.key'), bool_or(line ~ '\.f1') FROM plan_of(
+    $$SELECT (e).key, max((e).value::text) FROM (SELECT jsonb_each(jsonb_build_object('k', u)) AS e FROM events) s GROUP BY 1$$) line;
+ROLLBACK;
+
+-- case: a_range_whose_subtype_has_no_hash
+BEGIN;
+CREATE TYPE prices AS RANGE (subtype = money);
+CREATE TABLE o AS SELECT i AS id, prices((i % 5)::money, 9::money) AS p FROM generate_series(1, 3000) i;
+ANALYZE o;
+SELECT sum(r) FROM (SELECT rank() OVER (PARTITION BY p ORDER BY id) AS r FROM o) s;
+ROLLBACK;
+
+-- case: a_sorted_subquery_settles_ties_under_the_stock_sort
+SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY h ORDER BY tie) AS r
+               FROM (SELECT * FROM events ORDER BY h, tie, u DESC) sorted) s WHERE r <= 17;
+
+-- case: later_windows_settle_ties_by_the_input_order
+-- ties: repeatable
+-- expect: 0
+SELECT count(*) FILTER (WHERE (a, b, c) <> (a1, b1, c1)) FROM (
+    SELECT *, row_number() OVER (PARTITION BY i % 3 ORDER BY i % 2, i) AS a1,
+              row_number() OVER (PARTITION BY i % 5 ORDER BY i % 7, i) AS b1,
+              row_number() OVER (PARTITION BY i % 2 ORDER BY i % 11, i) AS c1
+    FROM (SELECT i, row_number() OVER (PARTITION BY i % 3 ORDER BY i % 2) AS a,
+                    row_number() OVER (PARTITION BY i % 5 ORDER BY i % 7) AS b,
+                    row_number() OVER (PARTITION BY i % 2 ORDER BY i % 11) AS c,
+                    row_number() OVER (PARTITION BY i % 4 ORDER BY i % 13) AS d
+          FROM generate_series(1, 1000) i OFFSET 0) r WHERE d > 0) s;

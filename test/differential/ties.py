@@ -135,7 +135,8 @@ def same_winners(maker):
     if kind == "one table" and "IN (SELECT" in source:
         kind = "a join"  # to the planner
     first, last = dice.weighted({(1, 1): 6, (1, 3): 3, (2, 2): 1, (4, 9): 1, (-1, -1): 1.5})
-    columns, spellings = maker.payload(source), []
+    # Over a join or a subquery, ties go by the values of the columns, so these must be the same.
+    columns, spellings = [sql for sql in maker.payload(source) if sql in schema.by_name], []
     for _ in range(4):
         if kind == "one table":
             columns = maker.payload(source) * dice.chance(0.5)
