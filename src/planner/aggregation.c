@@ -53,7 +53,8 @@ can_use_table(const AggregateQuery *query)
 		if (!key->hashable && key_order_kind(key->sortop, key->collation) == KEY_OPAQUE)
 			return false;
 	}
-	return query->can_merge && (query->keys != NIL || !query->has_groups);
+	return query->can_merge &&
+		   (!query->has_groups || (query->keys != NIL && (enable_hashagg || nodes_are_forced())));
 }
 
 /* The part of some number of groups that one run produces. */

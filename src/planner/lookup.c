@@ -201,30 +201,50 @@ plan_lookup(UpperStage *stage)
 	return best;
 }
 
-/*
- * "rooms.room > 30000" does not reach the subquery, which may have to pass all other groups before
- * one joins.  The planner takes the matches to be spread evenly, and expects a LIMIT to end it
- * soon.
- */
-static void
-delay_first_match(PlannerInfo *root, RelOptInfo *rel, const RelOptInfo *supplier, const Link *link)
+/* The conditions of a relation that read any of some columns. */
+static List *
+conditions_on(const RelOptInfo *rel, const List *columns)
 {
-	List *on_key = NIL;
-	double unwanted;
+	List *conditions = NIL;
 	ListCell *cell;
 
-	foreach(cell, supplier->baserestrictinfo)
-		if (list_member(pull_var_clause((Node *) lfirst_node(RestrictInfo, cell)->clause,
-										PVC_RECURSE_PLACEHOLDERS),
-						strip_relabeling(link->outer)))
-			on_key = lappend(on_key, lfirst(cell));
-	unwanted = 1 - clauselist_selectivity(root, on_key, 0, JOIN_INNER, NULL);
+	foreach(cell, rel->baserestrictinfo)
+		if (list_intersection(pull_var_clause((Node *) lfirst_node(RestrictInfo, cell)->clause,
+											  PVC_RECURSE_PLACEHOLDERS),
+							  columns) != NIL)
+			conditions = lappend(conditions, lfirst(cell));
+	return conditions;
+}
+
+/*
+ * If "room > 30000" does not reach the subquery, that may have to pass all other groups before one
+ * counts.  The planner takes the matches to be spread evenly, and expects a LIMIT to end it soon.
+ */
+static void
+delay_first_match(PlannerInfo *root, RelOptInfo *rel, List *conditions)
+{
+	double unwanted = 1 - clauselist_selectivity(root, conditions, 0, JOIN_INNER, NULL);
+	ListCell *cell;
+
 	foreach(cell, rel->pathlist)
 	{
 		Path *path = lfirst(cell);
 
 		path->startup_cost += unwanted * (path->total_cost - path->startup_cost);
 	}
+}
+
+/* The subquery's outputs that are group keys. */
+static List *
+key_outputs(const UpperStage *stage, const RelOptInfo *rel)
+{
+	List *outputs = NIL;
+	ListCell *cell;
+
+	foreach(cell, stage->root->processed_tlist)
+		if (keys_include(stage->group_keys, lfirst_node(TargetEntry, cell)->expr))
+			outputs = lappend(outputs, makeVarFromTargetEntry((int) rel->relid, lfirst(cell)));
+	return outputs;
 }
 
 /*
@@ -267,9 +287,12 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	ListCell *cell;
 
 	if (rel->reloptkind != RELOPT_BASEREL || rel->rtekind != RTE_SUBQUERY || IS_DUMMY_REL(rel) ||
-		(rel->joininfo == NIL && !rel->has_eclass_joins) || !bms_is_empty(rel->lateral_relids) ||
-		(planned = only_stage(rel->subroot)) == NULL || !topn_settings.group_skip ||
-		has_foreign_path(rel) || is_wrapped(planned) || obstacle_to_index_scans(planned) != NULL ||
+		(planned = only_stage(rel->subroot)) == NULL)
+		return;
+	delay_first_match(root, rel, conditions_on(rel, key_outputs(planned, rel)));
+	if ((rel->joininfo == NIL && !rel->has_eclass_joins) || !bms_is_empty(rel->lateral_relids) ||
+		!topn_settings.group_skip || has_foreign_path(rel) || is_wrapped(planned) ||
+		obstacle_to_index_scans(planned) != NULL ||
 		(planned->positions.expr != NULL && planned->positions.tables == NIL) ||
 		is_volatile(rel->subroot, (Node *) list_make2(rel->subroot->processed_tlist,
 													  rel->subroot->parse->havingQual)) ||
@@ -284,7 +307,9 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	lookup = plan_lookup(&stage);
 	if (lookup == NULL)
 		return;
-	delay_first_match(root, rel, supplier, linitial(links));
+	delay_first_match(
+		root, rel,
+		conditions_on(supplier, list_make1(strip_relabeling(((Link *) linitial(links))->outer))));
 
 	foreach(cell, items)
 		rel->subroot->outer_params = bms_add_member(rel->subroot->outer_params,
