@@ -151,10 +151,11 @@ add_rows(GroupedAggregator *self, int end)
 {
 	const int count = end - self->next_row;
 	const int known = self->ngroups;
+	const int16 *changes = self->batch->changes + self->next_row;
 	Batch *slice = &self->slice;
-	Datum groups[BATCH_ROWS];
+	Datum groups[BATCH_ROWS] = {0};
 	char *records[BATCH_ROWS];
-	uint8 starts[BATCH_ROWS];
+	uint8 starts[BATCH_ROWS] = {0};
 	int ngroups = known;
 
 	batch_slice(slice, self->batch, self->ncolumns, self->next_row, count);
@@ -162,7 +163,7 @@ add_rows(GroupedAggregator *self, int end)
 	for (int i = 0; i < count; i++)
 	{
 		starts[ngroups - known] = i;
-		ngroups += slice->changes[i] < self->ngroup;
+		ngroups += changes[i] < self->ngroup;
 		groups[i] = ngroups - 1;
 		records[i] = record_of(self, ngroups - 1);
 	}

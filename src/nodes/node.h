@@ -130,7 +130,7 @@ extern int node_bucket_count(const GroupNode *node);
 extern dsa_area *node_shared_area(const GroupNode *node);
 
 /* To be called only with a row in hand: without rows, a query does not evaluate its bound. */
-extern int64 node_bound(void *node);
+extern int64 node_bound(void *source);
 
 /* Gives the columns of the scan tuple, in the order of the node's own batches. */
 extern const Batch *node_next(GroupNode *node);

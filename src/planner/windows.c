@@ -278,6 +278,11 @@ offer_with_stock_sort(UpperStage *stage, Path *path)
 	if ((planning->query.bound_is_exact && planning->query.bound_conditions != NIL) ||
 		planning->query.weight != NULL || (step->windows == NIL && step->ngroup == 0))
 		return;
+
+	/* A Sort would lose the order that a sorted subquery gives its tied rows. */
+	if (stage->input_rel->cheapest_total_path->pathkeys != NIL &&
+		input_has_own_order(stage->root, stage->input_rel, step->keys))
+		return;
 	path = gather_rows(stage, path);
 	if (!pathkeys_contained_in(pathkeys, path->pathkeys))
 		path = (Path *) create_sort_path(stage->root, stage->rel, path, pathkeys, -1);

@@ -138,7 +138,7 @@ subquery_keeps_together(const RelOptInfo *rel, const List *keys)
 bool
 input_has_own_order(PlannerInfo *root, const RelOptInfo *input_rel, const List *keys)
 {
-	List *parents = NIL;
+	List *parents;
 	int relid = -1;
 
 	if (IS_UPPER_REL(input_rel))
@@ -150,7 +150,8 @@ input_has_own_order(PlannerInfo *root, const RelOptInfo *input_rel, const List *
 	if (IsA(input_rel->cheapest_total_path, ProjectSetPath))
 		return true;
 
-	for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
+	parents = list_make1(root->parse);
+	for (const PlannerInfo *level = root->parent_root; level != NULL; level = level->parent_root)
 		parents = lappend(parents, level->parse);
 	while ((relid = bms_next_member(input_rel->relids, relid)) >= 0)
 	{

@@ -47,9 +47,9 @@ typedef struct WindowSpan WindowSpan;
 
 typedef struct WindowFunction
 {
-	/* A built-in function has a fixed OID, and one of ours a fixed address. */
-	Oid builtin;
+	/* One of our functions has a fixed address, and a built-in one a fixed OID. */
 	PGFunction address;
+	Oid builtin;
 
 	Reach reach;
 	TieSight ties;

@@ -118,7 +118,7 @@ fill_offset(WindowCall *call, const WindowSpan *span, Column out)
 		sources[i] = exists ? span->first + i + distance : NO_ROW;
 	}
 	take_values(call, span, sources, out);
-	if (call->args[ARG_DEFAULT] == NULL)
+	if (!has_offset || call->args[ARG_DEFAULT] == NULL)
 		return;
 	defaults = span_argument(call, span, ARG_DEFAULT);
 	for (int i = 0; i < span->rows.count; i++)
