@@ -73,8 +73,9 @@ grouped_aggregator_create(AggregateSet *aggs, const RowShape *shape, int nkept, 
 		self->output.columns[nkept + a] = column_create(CurrentMemoryContext);
 		if (!call_sorts_rows(agg->spec))
 			continue;
-		self->sorters[a] = sorter_create(sorted, aggregate_key_list(agg, sorted, sorted->count - 1),
-										 0, Max(memory / nsorters, 8 * MIN_CHUNK_SIZE), usage);
+		self->sorters[a] =
+			sorter_create(sorted, aggregate_key_list(agg, sorted, sorted->count - 1),
+						  (GroupQuota){0}, Max(memory / nsorters, 8 * MIN_CHUNK_SIZE), usage);
 		widest = Max(widest, sorted->count);
 	}
 	self->selected = columns_create(widest, CurrentMemoryContext);

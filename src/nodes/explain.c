@@ -187,6 +187,9 @@ node_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 			psprintf(type_is_array(exprType((Node *) spec->bound)) ? "%s <= ANY (%s)" : "%s <= %s",
 					 ranking_name(spec->ranking), deparse(&deparser, spec->bound)),
 			es);
+	if (spec->rows_at_ends > 0)
+		ExplainPropertyText("Bound", psprintf("rank <= %d from either end", spec->rows_at_ends),
+							es);
 	show_calls(&deparser, spec, es);
 	if (arranges && spec->ngroup > 0)
 		ExplainPropertyText("Group Order", group_order_name(spec), es);

@@ -176,13 +176,14 @@ Arranger *
 node_create_arranger(GroupNode *node, KeyListSpec keys, Size memory)
 {
 	const NodeSpec *spec = &node->spec;
-	ArrangerSpec arranging = {spec->method,
-							  keys,
-							  spec->npresorted,
-							  spec->groups_in_order,
-							  spec_rows_per_group(spec),
-							  node_bucket_count(node),
-							  memory};
+	ArrangerSpec arranging = {
+		spec->method,
+		keys,
+		spec->npresorted,
+		spec->groups_in_order,
+		{Max(spec_rows_per_group(spec), spec->rows_at_ends), spec->rows_at_ends > 0},
+		node_bucket_count(node),
+		memory};
 
 	return arranger_create(&arranging, reader_shape(node->reader), node_input_feed(node),
 						   &node->stats.usage);

@@ -92,6 +92,11 @@ typedef struct NodeSpec
 	Ranking ranking;
 
 	/*
+	 * If not 0, GroupSort may drop all but this many rows at each end of a group, and their ties.
+	 */
+	int rows_at_ends;
+
+	/*
 	 * Stands for the column of positions, or is NULL.  If the input lacks that column, the node
 	 * adds it: from the scans of these tables, or with no tables by counting its input's rows.
 	 */

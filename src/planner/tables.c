@@ -180,6 +180,7 @@ carry_positions(PlannerInfo *root, Path *path, Positions positions)
 						 ->custom.path;
 
 	Assert(shows_positions(path));
+	carrier->parallel_safe = path->parallel_safe;
 	carrier->rows = path->rows;
 	carrier->startup_cost = path->startup_cost;
 	carrier->total_cost = path->total_cost + cpu_operator_cost * path->rows;
@@ -220,12 +221,16 @@ with_positions(PlannerInfo *root, Path *path, Positions positions)
 		return NULL;
 	input = shows_positions(input) ? carry_positions(root, input, positions) : input;
 	target = target_with(path->pathtarget, list_make1(positions.expr));
-	if (IsA(path, SortPath) || IsA(path, IncrementalSortPath))
-		return (Path *) create_sort_path(root, path->parent, input, path->pathkeys, -1);
 	if (IsA(path, GatherPath))
 		return (Path *) create_gather_path(root, path->parent, input, target, NULL, &rows);
 	if (IsA(path, GatherMergePath))
 		return (Path *) create_gather_merge_path(root, path->parent, input, target, path->pathkeys,
 												 NULL, &rows);
-	return (Path *) create_projection_path(root, path->parent, input, target);
+	input = IsA(path, ProjectionPath)
+				? (Path *) create_projection_path(root, path->parent, input, target)
+				: (Path *) create_sort_path(root, path->parent, input, path->pathkeys, -1);
+
+	/* The relation may have ceased to allow workers since the path was made. */
+	input->parallel_safe = path->parallel_safe;
+	return input;
 }

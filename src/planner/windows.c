@@ -181,6 +181,8 @@ add_group_sort(const UpperStage *stage, int index, List *keys, Path *input, bool
 		spec.bound = query->bound.expr;
 		spec.ranking = query->bound.ranking;
 	}
+	if (index == 0 && presorting.count <= step->ngroup)
+		spec.rows_at_ends = query->rows_at_ends;
 	if (carries || list_length(spec.keys) > spec.npeer)
 	{
 		spec.position = stage->positions.expr;

@@ -9,6 +9,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
 
+#include "query/both_ends.h"
 #include "query/effects.h"
 #include "query/keys.h"
 #include "query/outer_query.h"
@@ -314,6 +315,13 @@ read_window_query(WindowQuery *query, PlannerInfo *root, RelOptInfo *rel,
 	}
 	respect_run_conditions(query, windows, volatile_output);
 	query->can_fail |= outputs_can_fail(query->target, input_target);
+	if (obstacle != NULL && !query->can_fail && !volatile_output && query->run_condition == NIL)
+	{
+		const RelOptInfo *outer = outer_relation(root);
+
+		query->rows_at_ends =
+			rows_at_both_ends(root, windows, outer, outer_conditions(root, outer));
+	}
 	return true;
 }
 

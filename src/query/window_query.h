@@ -43,6 +43,8 @@ typedef struct WindowQuery
 	bool bound_is_reversed; /* does it count from the end of the group? */
 	Expr *weight;			/* set if the size of each group is needed too */
 	List *bound_conditions; /* the outer query's RestrictInfos that state the bound again */
+
+	int rows_at_ends; /* failing a bound, as rows_at_both_ends() returns */
 } WindowQuery;
 
 /* These return false if the stage must keep its stock plan. */

@@ -74,7 +74,7 @@ create_run_sorter(Arranger *arranger)
 	arranger->pending.columns = palloc((arranger->shape->count + 1) * sizeof(Column));
 	arranger->pending.columns[arranger->shape->count] = column_create(CurrentMemoryContext);
 	arranger->pending.changes = palloc(BATCH_ROWS * sizeof(int16));
-	return sorter_create(shape_extend(arranger->shape, run_type), rest, arranger->spec.per_group,
+	return sorter_create(shape_extend(arranger->shape, run_type), rest, arranger->spec.quota,
 						 arranger->spec.memory, arranger->usage);
 }
 
@@ -100,8 +100,7 @@ arranger_create(const ArrangerSpec *spec, const RowShape *shape, BatchFeed input
 	if (spec->method == ARRANGE_RUNS)
 		arranger->sorter = create_run_sorter(arranger);
 	else if (spec->method != ARRANGE_NOTHING)
-		arranger->sorter =
-			sorter_create(shape, arranger->keys, spec->per_group, spec->memory, usage);
+		arranger->sorter = sorter_create(shape, arranger->keys, spec->quota, spec->memory, usage);
 	return arranger;
 }
 

@@ -6,6 +6,7 @@
 #define TOPN_ARRANGER_H
 
 #include "sort/exchange.h"
+#include "sort/radix.h"
 
 typedef enum ArrangeMethod
 {
@@ -21,8 +22,8 @@ typedef struct ArrangerSpec
 	KeyListSpec keys;
 	int npresorted;		  /* ARRANGE_RUNS: the keys that make a run */
 	bool groups_in_order; /* or will any order of the groups do? */
-	int per_group;		  /* as in sorter_create() */
-	int nbuckets;		  /* ARRANGE_HASHED, unless shared */
+	GroupQuota quota;
+	int nbuckets; /* ARRANGE_HASHED, unless shared */
 	Size memory;
 } ArrangerSpec;
 

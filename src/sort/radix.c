@@ -38,6 +38,9 @@
 /* Up to this many best rows of a group are picked out before they are sorted. */
 #define MAX_SELECTED 8
 
+/* The change of an item that was not picked. */
+#define DROPPED PG_INT32_MAX
+
 /* The toasted values of a run are detoasted once, if they take no more than this. */
 #define MAX_DETOASTED_BYTES ((Size) 2 * 1024 * 1024)
 
@@ -45,7 +48,7 @@ typedef struct RadixSort
 {
 	const KeyList *keys;
 	const ColumnStore *store;
-	int per_group;
+	GroupQuota quota;
 	RadixItem *spare; /* as many as there are items */
 	uint32 *bins;
 } RadixSort;
@@ -222,9 +225,11 @@ load_words(KeyValues values, RadixItem *items, Size count, int depth)
 	}
 }
 
-/* The word of the n-th least item.  It has no branch that depends on the words. */
+/*
+ * The n-th least word, or with all bits flipped the n-th greatest.  It has no branch on the words.
+ */
 static pg_attribute_always_inline uint64
-nth_least_word(const RadixItem *items, Size count, int n)
+nth_word(const RadixItem *items, Size count, int n, uint64 flip)
 {
 	uint64 least[MAX_SELECTED];
 
@@ -232,36 +237,49 @@ nth_least_word(const RadixItem *items, Size count, int n)
 		least[k] = PG_UINT64_MAX;
 	for (Size i = 0; i < count; i++)
 	{
+		const uint64 word = items[i].word ^ flip;
+
 		for (int k = n - 1; k > 0; k--)
-			least[k] = Min(least[k], Max(least[k - 1], items[i].word));
-		least[0] = Min(least[0], items[i].word);
+			least[k] = Min(least[k], Max(least[k - 1], word));
+		least[0] = Min(least[0], word);
 	}
-	return least[n - 1];
+	return least[n - 1] ^ flip;
 }
 
-/* Brings the best rows of a group to the front, in order. */
-static inline void
-select_best(RadixSort *sort, RadixItem *items, Size count)
+/* Brings the rows of a group that may be within the quota to the front, in order. */
+static pg_attribute_always_inline void
+select_rows(RadixSort *sort, RadixItem *items, Size count, int rows)
 {
-	int keyno = sort->keys->ngroup;
-	uint64 cutoff;
-	Size nleast = 0;
+	const int keyno = sort->keys->ngroup;
+	const bool both_ends = sort->quota.both_ends;
+	uint64 low;
+	uint64 high;
+	Size selected = 0;
 
 	load_words(values_of_key(sort, keyno), items, count, 0);
-	cutoff = sort->per_group == 1 ? nth_least_word(items, count, 1)
-								  : nth_least_word(items, count, sort->per_group);
+	low = nth_word(items, count, rows, 0);
+	high = both_ends ? nth_word(items, count, rows, PG_UINT64_MAX) : 0;
 
 	/* The other rows are lost, so they can be overwritten. */
 	for (Size i = 0; i < count; i++)
 	{
 		RadixItem item = items[i];
 
-		items[i].change = keyno;
-		items[nleast].row = item.row;
-		nleast += item.word <= cutoff;
+		items[i].change = DROPPED;
+		items[selected].row = item.row;
+		selected += (item.word <= low) | (both_ends & (item.word >= high));
 	}
-	if (nleast > 1)
-		sort_from_key(sort, items, nleast, keyno, 0);
+	if (selected > 1)
+		sort_from_key(sort, items, selected, keyno, 0);
+}
+
+static inline void
+select_best(RadixSort *sort, RadixItem *items, Size count)
+{
+	if (sort->quota.rows == 1)
+		select_rows(sort, items, count, 1);
+	else
+		select_rows(sort, items, count, sort->quota.rows);
 }
 
 /* Finishes a run of items that are equal on keyno and all keys before it. */
@@ -271,8 +289,8 @@ finish_run(RadixSort *sort, RadixItem *items, Size count, int keyno)
 	if (count == 1 || keyno + 1 == sort->keys->count)
 		for (Size i = 1; i < count; i++)
 			items[i].change = keyno + 1;
-	else if (keyno + 1 == sort->keys->ngroup && sort->per_group > 0 &&
-			 sort->per_group <= MAX_SELECTED && count >= 2 * (Size) sort->per_group)
+	else if (keyno + 1 == sort->keys->ngroup && sort->quota.rows > 0 &&
+			 sort->quota.rows <= MAX_SELECTED && count >= 2 * (Size) sort->quota.rows)
 		select_best(sort, items, count);
 	else
 		sort_from_key(sort, items, count, keyno + 1, 0);
@@ -430,11 +448,11 @@ radix_space_size(Size count)
 }
 
 Size
-radix_sort(const KeyList *keys, ColumnStore *store, int per_group, void *space)
+radix_sort(const KeyList *keys, ColumnStore *store, GroupQuota quota, void *space)
 {
 	const Size count = store->count;
 	RadixItem *items = space;
-	RadixSort sort = {keys, store, per_group, items + count, (uint32 *) (items + 2 * count)};
+	RadixSort sort = {keys, store, quota, items + count, (uint32 *) (items + 2 * count)};
 	Size kept = 0;
 
 	Assert(count <= RADIX_MAX_ROWS);
@@ -442,7 +460,7 @@ radix_sort(const KeyList *keys, ColumnStore *store, int per_group, void *space)
 		items[i].row = i;
 	if (count > 0)
 		finish_run(&sort, items, count, CHANGE_FIRST_ROW);
-	if (per_group == 0)
+	if (quota.rows == 0)
 		return count;
 	for (Size i = 0, before = 0; i < count; i++)
 	{
@@ -450,7 +468,7 @@ radix_sort(const KeyList *keys, ColumnStore *store, int per_group, void *space)
 
 		before = (before + 1) & -(Size) (item.change >= keys->ngroup);
 		items[kept] = item;
-		kept += before < (Size) per_group;
+		kept += quota.both_ends ? item.change != DROPPED : before < (Size) quota.rows;
 	}
 	return kept;
 }

@@ -21,13 +21,20 @@ typedef struct RadixItem
 /* The sort counts in 32 bits. */
 #define RADIX_MAX_ROWS ((Size) PG_INT32_MAX)
 
+/* The rows of each group that a sort must keep. */
+typedef struct GroupQuota
+{
+	int rows;		/* the first so many, or with 0 all */
+	bool both_ends; /* the last too, and all that tie with either on the first order key */
+} GroupQuota;
+
 /* The bytes of working space for count rows. */
 extern Size radix_space_size(Size count);
 
 /*
- * Sorts the rows of a store, and leaves their items at the start of space.  Unless per_group is
- * 0, it keeps just that many rows of each group.  Returns the number kept.
+ * Sorts the rows of a store, and leaves their items at the start of space.  It may drop
+ * the rows outside the quota.  Returns the number kept.
  */
-extern Size radix_sort(const KeyList *keys, ColumnStore *store, int per_group, void *space);
+extern Size radix_sort(const KeyList *keys, ColumnStore *store, GroupQuota quota, void *space);
 
 #endif /* TOPN_RADIX_H */

@@ -32,7 +32,7 @@ struct Sorter
 {
 	const RowShape *shape;
 	KeyList *keys;
-	int per_group;
+	GroupQuota quota;
 	Size memory;
 	Size peak;
 	Usage *usage;
@@ -60,13 +60,13 @@ struct Sorter
 };
 
 Sorter *
-sorter_create(const RowShape *shape, KeyList *keys, int per_group, Size memory, Usage *usage)
+sorter_create(const RowShape *shape, KeyList *keys, GroupQuota quota, Size memory, Usage *usage)
 {
 	Sorter *sorter = palloc0(sizeof(Sorter));
 
 	sorter->shape = shape;
 	sorter->keys = keys;
-	sorter->per_group = per_group;
+	sorter->quota = quota;
 	sorter_set_memory(sorter, memory);
 	sorter->usage = usage;
 	sorter->context = CurrentMemoryContext;
@@ -134,7 +134,7 @@ sort_in_memory(Sorter *sorter)
 		sorter->items = MemoryContextAllocHuge(sorter->context, sorter->space_size);
 	}
 	sorter->peak = Max(sorter->peak, sorter_bytes(sorter));
-	sorter->nitems = radix_sort(sorter->keys, &sorter->rows, sorter->per_group, sorter->items);
+	sorter->nitems = radix_sort(sorter->keys, &sorter->rows, sorter->quota, sorter->items);
 	sorter->next_item = 0;
 	sorter->usage->dropped += (int64) (count - sorter->nitems);
 	for (int c = 0; c < sorter->shape->count && count > 0; c++)

@@ -9,11 +9,12 @@
 #define TOPN_SORTER_H
 
 #include "sort/exchange.h"
+#include "sort/radix.h"
 
 typedef struct Sorter Sorter;
 
-/* Unless per_group is 0, the sorter may drop the rows of a group after that many. */
-extern Sorter *sorter_create(const RowShape *shape, KeyList *keys, int per_group, Size memory,
+/* The sorter may drop the rows outside the quota. */
+extern Sorter *sorter_create(const RowShape *shape, KeyList *keys, GroupQuota quota, Size memory,
 							 Usage *usage);
 
 /* Copies count rows of some columns, from first on. */

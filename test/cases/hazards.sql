@@ -220,3 +220,25 @@ SELECT count(*) FILTER (WHERE (a, b, c) <> (a1, b1, c1)) FROM (
                     row_number() OVER (PARTITION BY i % 2 ORDER BY i % 11) AS c,
                     row_number() OVER (PARTITION BY i % 4 ORDER BY i % 13) AS d
           FROM generate_series(1, 1000) i OFFSET 0) r WHERE d > 0) s;
+
+-- case: first_or_last_row
+-- node: GroupSort
+CREATE TEMP VIEW ends AS
+    SELECT id, g, row_number() OVER (PARTITION BY g ORDER BY tie, id) AS a,
+           row_number() OVER (PARTITION BY g ORDER BY tie DESC, id) AS z FROM events;
+SELECT 'one each', id FROM ends WHERE a = 1 OR z = 1;
+SELECT 'more', id FROM ends WHERE (a <= 3 OR z = 2) AND id > 10;
+SELECT 'a number shows', id, z FROM ends WHERE a = 1 OR z = 1;
+SELECT 'a whole row shows', e FROM ends e WHERE a = 1 OR z = 1;
+SELECT 'another test', id FROM ends WHERE (a = 1 OR z = 1) AND a + z > 20;
+SELECT 'mixed arm', id FROM ends WHERE (a = 1 AND z > 20) OR z = 1;
+SELECT 'flags', id, f, l FROM (
+    SELECT id, is_first() OVER w AS f, is_last() OVER w AS l FROM events
+    WINDOW w AS (PARTITION BY h ORDER BY tie, id)) s WHERE f OR l;
+SELECT 'ranks', id FROM (
+    SELECT id, rank() OVER (PARTITION BY h ORDER BY tie) AS a, rank() OVER (PARTITION BY h ORDER BY tie DESC) AS z
+    FROM events) s WHERE a <= 2 OR z <= 2;
+SELECT 'nulls last both ways', id FROM (
+    SELECT id, row_number() OVER (PARTITION BY h ORDER BY nullif(tie, 1), id) AS a,
+           row_number() OVER (PARTITION BY h ORDER BY nullif(tie, 1) DESC NULLS LAST, id) AS z
+    FROM events) s WHERE a = 1 OR z = 1;

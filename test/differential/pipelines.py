@@ -190,4 +190,6 @@ def beside_totals(maker):
     if not both_ends:
         return Relation(sql, list(columns), ["r0"])
     condition = f"r0 <= {maker.count()} {dice.choice(('OR', 'OR', 'OR', 'AND'))} r1 = 1"
-    return Relation(f"SELECT * FROM ({sql}) e WHERE {condition}", list(columns))
+    hidden = ("r0", "r1") if dice.chance(0.6) else ()  # Only then can the middle rows be dropped.
+    shown = [name for name in columns if name not in hidden]
+    return Relation(f"SELECT {', '.join(shown)} FROM ({sql}) e WHERE {condition}", shown)
