@@ -105,7 +105,7 @@ fill_offset(WindowCall *call, const WindowSpan *span, Column out)
 	const int sign = *(int *) call->state;
 	const bool has_offset = call->args[ARG_OFFSET] != NULL;
 	Column offsets = has_offset ? span_argument(call, span, ARG_OFFSET) : (Column){0};
-	int64 sources[BATCH_ROWS];
+	int64 sources[BATCH_ROWS] = {0};
 	Column defaults;
 
 	for (int i = 0; i < span->rows.count; i++)
