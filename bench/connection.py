@@ -91,7 +91,8 @@ class Connection:
         The answer is the result of check, or else the statement's rows, or else their number.
         """
         start = f"SAVEPOINT timed; SET LOCAL statement_timeout = {limit * 1000:.0f};"
-        with self.undone(start, "ROLLBACK TO timed; RELEASE timed;"):
+        # A timeout that comes just as the statement ends cancels the first ROLLBACK.
+        with self.undone(start, "ROLLBACK TO timed; ROLLBACK TO timed; RELEASE timed;"):
             *rows, time, count = self.run(f"\\timing on\n{sql};\n\\timing off\n\\echo :ROW_COUNT")
             if check:
                 rows = self.run(f"{check};")
