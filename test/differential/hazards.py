@@ -153,6 +153,7 @@ def privileges(maker):
 def backward_without_scroll(maker):
     """Allowed wherever the stock plan can run backward."""
     dice, job = maker.dice, maker.grouped_job(total=True)
+    job.order += [key for key in job.groups if key.unique]  # The order must stay total.
     group = maker.schema.by_name["g"]
     job.groups, job.filters = [group.key], [f"g = {group.constant(dice)}"] * dice.chance(0.7)
     source = maker.source(job)
