@@ -37,6 +37,7 @@ typedef struct CallSpec
 	Expr *expr;	  /* the call itself; in a plan, a stand-in with the same argument types */
 	List *args;	  /* expressions */
 	Expr *filter; /* or NULL */
+	bool may_raise; /* might it, its arguments or its filter raise an error? */
 
 	/* A window function */
 	int function; /* its index in the table of window/catalog.c */

@@ -54,7 +54,7 @@ best_rows_may_take(const BestRows *best, uint64 word)
 	return (word <= best->cutoff) | (best->row == NULL);
 }
 
-static inline void
+static pg_attribute_always_inline void
 best_rows_prefetch(const BestRows *best)
 {
 	__builtin_prefetch(best->row, 1);

@@ -78,7 +78,8 @@ group_table_home(const GroupTable *table, uint64 word)
 	return (uint32) (((word ^ word >> 32) * UINT64CONST(0x9E3779B97F4A7C15)) >> table->shift);
 }
 
-static inline void
+/* GCC deletes the call of a function that only prefetches, unless it has inlined it first. */
+static pg_attribute_always_inline void
 group_table_prefetch(const GroupTable *table, const uint64 *words, int count)
 {
 	if (table->count > CACHED_GROUPS)

@@ -20,7 +20,6 @@
 #include "aggregate/grouped.h"
 #include "aggregate/hashed.h"
 #include "nodes/node.h"
-#include "values/fallible.h"
 
 typedef struct GroupAgg
 {
@@ -55,7 +54,7 @@ group_agg_begin(GroupNode *node)
 		Node *exprs = (Node *) list_make2(call->args, call->filter);
 
 		self->columns = node_add_columns_read(node, self->columns, exprs);
-		node->base.may_raise |= call->kernel == KERNEL_GENERIC || can_fail(exprs);
+		node->base.may_raise |= call->may_raise;
 	}
 	node->reader = node_create_reader(node, node->input, self->columns, NULL);
 

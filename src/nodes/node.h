@@ -143,6 +143,9 @@ extern TupleTableSlot *node_next_row(CustomScanState *css);
 extern bool row_output_rescan(GroupNode *node);
 extern void row_output_end(GroupNode *node);
 
+/* demand.c */
+extern Demand demand_of_joins(const GroupNode *node);
+
 /* explain.c */
 extern void node_explain(CustomScanState *css, List *ancestors, ExplainState *es);
 

@@ -31,7 +31,8 @@ typedef enum Demand
 {
 	DEMAND_ALL,
 	DEMAND_ALL_UNLESS_CURSOR, /* all, if the statement is run to its end */
-	DEMAND_SOME
+	DEMAND_SOME,
+	DEMAND_OF_JOINS /* only in a plan: one of those, as the joins above turn out */
 } Demand;
 
 /* A key with its expression.  The spec gets its column when the plan is made. */
@@ -127,6 +128,15 @@ typedef struct NodeSpec
 } NodeSpec;
 
 extern const CustomScanMethods node_methods[NUM_NODE_KINDS];
+
+static inline bool
+is_node_plan(const Plan *plan)
+{
+	for (int kind = 0; kind < NUM_NODE_KINDS && IsA(plan, CustomScan); kind++)
+		if (((const CustomScan *) plan)->methods == &node_methods[kind])
+			return true;
+	return false;
+}
 
 /* A plan that projects tlist for the rows that pass qual. */
 extern CustomScan *spec_to_plan(const NodeSpec *spec, List *inputs, List *tlist, List *qual);

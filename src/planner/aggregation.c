@@ -19,6 +19,7 @@
 
 #include "planner/arrangement.h"
 #include "planner/costs.h"
+#include "planner/early_stop.h"
 #include "planner/estimates.h"
 #include "planner/inputs.h"
 #include "planner/planner.h"
@@ -26,6 +27,7 @@
 #include "query/aggregate_query.h"
 #include "query/effects.h"
 #include "query/keys.h"
+#include "query/window_calls.h"
 
 /* For fewer rows, taking another node's batches saves less than it costs to set up. */
 #define MIN_BATCHED_ROWS 5000
@@ -71,7 +73,8 @@ create_group_agg_path(const UpperStage *stage, Path *input)
 	const AggregatePlanning *planning = stage->query;
 	const AggregateQuery *query = &planning->query;
 	const int ngroup = list_length(query->keys);
-	Presorting presorting = find_presorting(stage, input, query->keys, ngroup, false);
+	const bool in_order = stage->is_lazy && stage->lookup_conditions == NIL;
+	Presorting presorting = find_presorting(stage, input, query->keys, ngroup, in_order);
 	Positions positions = stage->positions;
 	NodeSpec spec = {NODE_GROUP_AGG, stage->consumer.demand};
 	NodePath *path;
@@ -85,8 +88,8 @@ create_group_agg_path(const UpperStage *stage, Path *input)
 				  query->sees_order && presorting.count < ngroup
 					  ? list_make1(make_position_key(positions))
 					  : NIL,
-				  false);
-	spec.uses_table = (presorting.count == 0 || !query->has_groups) && can_use_table(query);
+ in_order);
+	spec.uses_table = (presorting.count == 0 || !query->has_groups) && !in_order && can_use_table(query);
 	if (!spec.uses_table && (!query->has_groups || (ngroup == 0 && path_is_partial(input))))
 		return NULL;
 	spec.groups_in_order &= !spec.uses_table;
@@ -114,7 +117,7 @@ create_stock_agg_path(const UpperStage *stage, Path *input)
 	AggStrategy strategy = query->has_groups ? AGG_SORTED : AGG_PLAIN;
 	AggClauseCosts costs = {0};
 
-	if (query->clauses != NIL && (is_distinct || root->numOrderedAggs == 0) && enable_hashagg &&
+	if (query->clauses != NIL && !stage->is_lazy && (is_distinct || root->numOrderedAggs == 0) && enable_hashagg &&
 		grouping_is_hashable(query->clauses))
 		strategy = AGG_HASHED;
 	else if (!pathkeys_contained_in(pathkeys, input->pathkeys))
@@ -293,20 +296,26 @@ plan_aggregation(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input_re
 	planning->target = kind == UPPERREL_DISTINCT ? stage.target : rel->reltarget;
 	planning->only_follows = !query.is_our_job;
 	planning->uses_group_agg = may_use_group_agg(&stage, &query);
-	planning->in_workers =
-		can_run_in_workers(root, (Node *) list_make2(planning->target->exprs, query.having));
+	
 	planning->groups = estimate_num_groups(root, key_exprs(query.keys), stage.rows, NULL, NULL);
 	planning->rows = ((Path *) linitial(rel->pathlist))->rows;
 
 	stage.group_keys = query.keys;
 	stage.pruning = may_prune ? query.pruning : (Pruning){0};
-	stage.only_skips = !query.is_our_job;
+	
 	stage.consumer = find_consumer(root, kind, key_range(query.keys, 0, 1));
 	stage.offer_paths = offer_aggregation_paths;
 	stage.query = planning;
 	apply_tie_rule(&stage, &query);
 	estimate_stage(&stage);
 	stage_study_stock_plan(&stage);
+	if (query.has_groups)
+		guard_early_stop(&stage, query.calls_can_fail || outputs_can_fail((Node *) list_make2(planning->target->exprs, query.having), stage.target));
+
+	/* GroupLimit would compute the calls' keys for all rows. */
+	stage.only_skips = !query.is_our_job || (stage.is_lazy && query.calls_can_fail);
+	planning->in_workers = !stage.is_lazy &&
+		can_run_in_workers(root, (Node *) list_make2(planning->target->exprs, query.having));
 	offer_aggregation_paths(&stage);
 	stage_finish(&stage, false);
 }

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "planner/arrangement.h"
+#include "planner/early_stop.h"
 #include "planner/index_scans.h"
 #include "planner/inputs.h"
 #include "planner/join_below.h"
@@ -15,7 +16,7 @@
 static bool
 has_useful_order(const UpperStage *stage, const Path *path, List *keys, int ngroup)
 {
-	if (stage->skip_beats_index_scan && path->pathkeys != NIL)
+	if (stage->skip_beats_index_scan && stage->input_order == NULL && path->pathkeys != NIL)
 		return false;
 	return find_presorting(stage, path, keys, ngroup, false).count > 0;
 }
@@ -43,21 +44,23 @@ plain_inputs(const UpperStage *stage, List *keys, int ngroup)
 		if (path != NULL)
 			inputs = lappend(inputs, path);
 	}
-	return inputs;
+	return permitted_inputs(stage, inputs);
 }
 
 List *
 pruned_inputs(UpperStage *stage)
 {
 	List *inputs;
-	List *joins;
 
 	if (stage->pruning.ends == NIL)
 		return NIL;
 	inputs = group_skip_paths(stage, false);
-	if (stage->lookup_conditions != NIL || stage->only_skips)
-		return inputs;
-	joins = joins_of_pruned_table(stage);
-	return list_concat(list_concat(inputs, joins),
+	if (stage->lookup_conditions == NIL && !stage->only_skips && stage->input_order == NULL)
+	{
+		List *joins = joins_of_pruned_table(stage);
+
+		inputs = list_concat(list_concat(inputs, joins),
 					   group_limit_paths(stage, list_concat(cheapest_inputs(stage), joins)));
+	}
+	return permitted_inputs(stage, inputs);
 }

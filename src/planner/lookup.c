@@ -185,6 +185,7 @@ plan_lookup(UpperStage *stage)
 	stage->consumer =
 		(Consumer){.sees_ties = stage->consumer.sees_ties, .demand = stage->consumer.demand};
 	stage->may_use_workers = false;
+	stage->input_order = NULL;
 	stage->offers = NIL;
 	stage->rows = clamp_row_est(stage->rows * stage->lookup_share);
 	stage->kept = clamp_row_est(stage->kept * stage->lookup_share);
@@ -324,7 +325,7 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	if (!MEMOIZE_SHARES_SUBQUERY_PARAMS)
 		forbid_memoize(path->param_info);
 	path->rows = Min(lookup->rows, rel->rows);
-	path->total_cost *= nodes_are_forced() ? 0 : CAUTION_FACTOR;
+	path->total_cost *= nodes_are_forced() ? 0 : CAUTION_FACTOR * stage.markup;
 	path->startup_cost = Min(path->startup_cost, path->total_cost);
 	add_path(rel, path);
 }

@@ -144,8 +144,8 @@ has_statement_parameter(Node *node, void *context)
 
 /*
  * The table's cheapest path, with the index scan's columns.  There is no way out where none can be
- * needed, and none for a part of the table that another relation picks, which is as much as a stock
- * nested loop would read.
+ * needed, none for a part of the table that another relation picks, which is as much as a stock
+ * nested loop would read, and none if the input must be streamed.
  */
 static Path *
 plan_way_out(const UpperStage *stage, const IndexMatch *match, const IndexPath *scan)
@@ -156,7 +156,7 @@ plan_way_out(const UpperStage *stage, const IndexMatch *match, const IndexPath *
 
 	for (int e = 0; e < match->spec.nends; e++)
 		can_stray |= match->spec.ends[e].filter != NULL;
-	if (!can_stray || scan->path.param_info != NULL || stage->lookup_conditions != NIL)
+	if (!can_stray || scan->path.param_info != NULL || stage->lookup_conditions != NIL || stage->input_order != NULL)
 		return NULL;
 	path = target == pruning_target(stage) || equal(target->exprs, pruning_target(stage)->exprs)
 			   ? with_positions(stage->root, path, stage->positions)

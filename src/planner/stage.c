@@ -13,8 +13,10 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "storage/bufmgr.h"
 
+#include "planner/early_stop.h"
 #include "planner/node_path.h"
 #include "planner/stage.h"
 #include "query/effects.h"
@@ -96,6 +98,7 @@ stage_init(UpperStage *stage, PlannerInfo *root, RelOptInfo *input_rel, RelOptIn
 	}
 	*stage = (UpperStage){root, input_rel, rel, input->pathtarget};
 	stage->rows = clamp_row_est(input->rows);
+	stage->markup = 1;
 	return true;
 }
 
@@ -188,12 +191,14 @@ cheapest_for_fraction(const List *paths, double fraction)
 	return best;
 }
 
-/* The path that the planner would take without us, given the LIMIT that it knows of. */
+/* The path that the planner would take without us, given the ORDER BY and LIMIT that it knows of. */
 static const Path *
 stock_choice(const UpperStage *stage)
 {
 	PlannerInfo *root = stage->root;
 	double fraction = root->tuple_fraction;
+	Path *cheapest;
+	Path *sorted;
 
 	if (fraction >= 1)
 	{
@@ -205,7 +210,11 @@ stock_choice(const UpperStage *stage)
 												   JOIN_INNER, NULL),
 							DBL_EPSILON);
 	}
-	return cheapest_for_fraction(stage->rel->pathlist, fraction);
+	cheapest = cheapest_for_fraction(stage->rel->pathlist, fraction);
+	sorted = get_cheapest_fractional_path_for_pathkeys(stage->rel->pathlist, root->sort_pathkeys, NULL, fraction);
+	if (sorted == NULL || sorted == cheapest)
+		return cheapest;
+	return compare_fractional_path_costs(sorted, (Path *) create_sort_path(root, stage->rel, cheapest, root->sort_pathkeys, root->limit_tuples), fraction) <= 0 ? sorted : cheapest;
 }
 
 void
@@ -262,7 +271,7 @@ drop_slow_starters(UpperStage *stage, bool replaces)
 	Cost startup_limit = replaces ? DBL_MAX : cost_of_fraction(stage->stock, fraction);
 	ListCell *cell;
 
-	if (fraction <= 0 || fraction >= 1 || nodes_are_forced() || !stage->stock_streams)
+	if (fraction <= 0 || fraction >= 1 || nodes_are_forced() || !stage->stock_streams || keeps_stock_price(stage))
 		return;
 	foreach(cell, stage->offers)
 		startup_limit = Min(startup_limit, cost_of_fraction(lfirst(cell), fraction));
@@ -271,6 +280,27 @@ drop_slow_starters(UpperStage *stage, bool replaces)
 			stage->offers = foreach_delete_current(stage->offers, cell);
 	if (stage->partial_offer != NULL && stage->partial_offer->startup_cost > startup_limit)
 		stage->partial_offer = NULL;
+}
+
+/* Leaves only the best offer, in the place of the stock path and with its estimates. */
+static void
+adopt_stock_price(UpperStage *stage, bool replaces)
+{
+	const Path *stock = stage->stock;
+	double fraction = stage->consumer.wanted / stage->kept;
+	Path *best = cheapest_for_fraction(stage->offers, fraction);
+
+	stage->offers = NIL;
+	stage->partial_offer = NULL;
+	if (!replaces && !nodes_are_forced() &&
+		compare_fractional_path_costs(best, (Path *) stock, fraction) >= 0)
+		return;
+	stage->markup = Max(stock->total_cost / best->total_cost, 1);
+	best->startup_cost = stock->startup_cost;
+	best->total_cost = stock->total_cost;
+	best->rows = stock->rows;
+	stage->offers = list_make1(best);
+	stage->rel->pathlist = list_delete_ptr(stage->rel->pathlist, (Path *) stock);
 }
 
 /* A subquery under a join or a sort is not told of the LIMIT, and would keep only its cheapest. */
@@ -309,6 +339,8 @@ stage_finish(UpperStage *stage, bool replaces)
 	RelOptInfo *rel = stage->rel;
 	ListCell *cell;
 
+	if (stage->offers != NIL && keeps_stock_price(stage))
+		adopt_stock_price(stage, replaces);
 	if (stage->root->parent_root != NULL)
 		stage_holder(stage->root)->fdw_private =
 			memcpy(palloc(sizeof(UpperStage)), stage, sizeof(UpperStage));

@@ -51,6 +51,11 @@ struct UpperStage
 	bool may_use_workers;
 	bool skip_beats_index_scan; /* is reading a whole index in order pointless? */
 
+	/* See early_stop.c */
+	bool is_lazy;		  /* must it compute only the rows that are read, in the stock plan's order? */
+	PathKey *input_order; /* if not NULL, it must stream its input in this order */
+	double markup;		  /* the cost that is reported, over the true one */
+
 	List *offers;
 	Path *partial_offer;
 };

@@ -24,6 +24,7 @@
 
 #include "planner/arrangement.h"
 #include "planner/costs.h"
+#include "planner/early_stop.h"
 #include "planner/estimates.h"
 #include "planner/inputs.h"
 #include "planner/planner.h"
@@ -453,7 +454,7 @@ estimate_rows(UpperStage *stage, WindowPlanning *planning)
 	ListCell *cell;
 
 	planning->rows = planning->stock_rows = ((Path *) linitial(stage->rel->pathlist))->rows;
-	if (stage->pruning.ends == NIL || !group_sort_is_allowed())
+	if (stage->pruning.ends == NIL || !group_sort_is_allowed() || keeps_stock_price(stage))
 		return;
 	if (conditions != NIL)
 		planning->rows *= clauselist_selectivity(stage->root->parent_root, (List *) conditions, 0,
@@ -491,8 +492,9 @@ plan_steps(UpperStage *stage, WindowPlanning *planning)
 	const Consumer *consumer = &stage->consumer;
 	bool ties_matter;
 
-	planning->in_order |= consumer->sees_order || query->sees_order ||
-						  (consumer->demand == DEMAND_SOME && query->can_fail);
+	stage_study_stock_plan(stage);
+	guard_early_stop(stage, query->can_fail);
+	planning->in_order |= consumer->sees_order || query->sees_order || stage->is_lazy;
 
 	/* Coarser groups first, since finer ones can be made of them without another exchange. */
 	if (!planning->in_order && !consumer->sees_ties)
@@ -504,7 +506,6 @@ plan_steps(UpperStage *stage, WindowPlanning *planning)
 						MIN_INPUT_ROWS);
 		return;
 	}
-	stage_study_stock_plan(stage);
 	if (reading_ahead_can_show(stage))
 	{
 		report_decision("no node: a volatile expression must not see rows past a LIMIT");
@@ -516,7 +517,7 @@ plan_steps(UpperStage *stage, WindowPlanning *planning)
 	estimate_stage(stage);
 	planning->in_workers = query->parallel_safe &&
 						   can_run_in_workers(stage->root, (Node *) query->bound.expr) &&
-						   !(consumer->demand == DEMAND_SOME && query->can_fail);
+						   !stage->is_lazy;
 	estimate_rows(stage, planning);
 	stage->offer_paths = offer_window_paths;
 	stage->query = planning;

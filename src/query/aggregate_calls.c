@@ -18,6 +18,7 @@
 #include "functions/key_order.h"
 #include "query/aggregate_calls.h"
 #include "query/keys.h"
+#include "values/fallible.h"
 #include "window/catalog.h"
 
 /* How the names of the built-in aggregates start to which the order of their rows is nothing. */
@@ -228,6 +229,7 @@ describe_aggregate(Aggref *call, bool best_has_kernel, int64 prefix)
 
 	spec->expr = (Expr *) call;
 	spec->filter = call->aggfilter;
+	spec->may_raise = can_fail((Node *) list_make2(call->args, call->aggfilter));
 	if (best_has_kernel && is_best_aggregate(call->aggfnoid, &greatest))
 		return describe_best(spec, call, greatest);
 	if (call->aggkind != AGGKIND_NORMAL || !read_own_keys(call, &keys))
@@ -236,6 +238,7 @@ describe_aggregate(Aggref *call, bool best_has_kernel, int64 prefix)
 	foreach(cell, call->args)
 		spec->args = lappend(spec->args, lfirst_node(TargetEntry, cell)->expr);
 	spec->kernel = prefix > 0 ? KERNEL_BEST : plain_kernel(call);
+	spec->may_raise |= spec->kernel == KERNEL_GENERIC;
 	spec->is_array = prefix > 0;
 	spec->n = prefix;
 	spec->is_distinct = call->aggdistinct != NIL;

@@ -237,6 +237,7 @@ describe_calls(AggregateQuery *query, PlannerInfo *root, bool best_has_kernel)
 
 	query->calls = NIL;
 	query->can_merge = true;
+	query->calls_can_fail = false;
 	foreach(cell, query->aggrefs)
 	{
 		Aggref *call = lfirst(cell);
@@ -245,6 +246,7 @@ describe_calls(AggregateQuery *query, PlannerInfo *root, bool best_has_kernel)
 		if (spec == NULL)
 			return false;
 		query->calls = lappend(query->calls, spec);
+		query->calls_can_fail |= spec->may_raise;
 		query->sees_order |= aggregate_sees_order(call);
 		query->settles_ties |= spec->nkeys > 0 && !spec->is_distinct;
 		query->can_merge &=
@@ -266,6 +268,7 @@ read_aggregate_details(AggregateQuery *query, PlannerInfo *root)
 		(describe_calls(query, root, true) || describe_calls(query, root, false)) &&
 		!contain_subplans((Node *) query->aggrefs) &&
 		!contain_volatile_functions((Node *) query->aggrefs);
+	query->calls_can_fail |= !query->is_computable;
 	obstacle = find_pruning(query, root);
 	if (obstacle != NULL)
 	{

@@ -21,6 +21,7 @@ typedef struct AggregateQuery
 	List *keys;
 	List *calls;		/* CallSpecs */
 	bool is_computable; /* by GroupAgg */
+	bool calls_can_fail; /* might they raise an error? */
 	bool can_merge;		/* may it use a table of groups? */
 	bool sees_order;	/* of the rows of a group */
 	bool settles_ties;	/* does a call take rows in an order that can leave them tied? */

@@ -51,6 +51,7 @@ typedef struct Level
 	List *keys;		   /* the stage's leading keys as this query sees them */
 	bool knows_keys;
 	bool descends; /* the first of them */
+	int relid; /* of the relation through which the rows come, or 0 */
 } Level;
 
 static const Consumer blind = {.demand = DEMAND_ALL};
@@ -105,6 +106,22 @@ has_join(const Level *level)
 		return count > 1;
 	}
 	return list_length(from) > 1 || (from != NIL && IsA(linitial(from), JoinExpr));
+}
+
+/* Only the left side of left joins is read to its end by every kind of join. */
+static bool
+is_preserved(const Level *level)
+{
+	const Node *node = (Node *) level->query->jointree;
+
+	for (;;)
+		if (IsA(node, FromExpr) && list_length(((FromExpr *) node)->fromlist) == 1)
+			node = linitial(((FromExpr *) node)->fromlist);
+		else if (IsA(node, JoinExpr) && (((JoinExpr *) node)->jointype == JOIN_LEFT ||
+										 ((JoinExpr *) node)->jointype == JOIN_ANTI))
+			node = ((JoinExpr *) node)->larg;
+		else
+			return IsA(node, RangeTblRef) && ((RangeTblRef *) node)->rtindex == level->relid;
 }
 
 /* A sequence numbers the rows, a trigger sees them, and of two in conflict the first wins. */
@@ -185,6 +202,7 @@ through_grouping(const Level *level, Consumer consumer, const List *clauses)
 		return blind;
 	return (Consumer){.sees_order = consumer.demand == DEMAND_SOME && consumer.wanted > 0,
 					  .demand = consumer.demand,
+.join_may_stop = consumer.join_may_stop,
 					  .wanted = consumer.wanted};
 }
 
@@ -222,7 +240,7 @@ combine(Consumer a, Consumer b)
 {
 	return (Consumer){a.sees_order || b.sees_order, a.sees_ties || b.sees_ties,
 					  a.stores || b.stores,			false,
-					  Max(a.demand, b.demand),		Max(a.wanted, b.wanted)};
+					  Max(a.demand, b.demand), a.join_may_stop || b.join_may_stop, Max(a.wanted, b.wanted)};
 }
 
 static Consumer
@@ -259,8 +277,12 @@ consumer_after(const Level *level, Step step, Consumer consumer)
 		consumer = through_windows(level, consumer);
 	if (step < STEP_GROUP && (query->hasAggs || query->groupClause != NIL))
 		consumer = through_aggregates(level, consumer);
-	if (step == STEP_FROM && consumer.is_client && has_join(level))
-		consumer.sees_order = consumer.is_client = false;
+	if (step == STEP_FROM && has_join(level))
+	{
+		consumer.sees_order &= !consumer.is_client;
+		consumer.is_client = false;
+		consumer.join_may_stop |= !is_preserved(level);
+	}
 	if (contain_volatile_functions((Node *) list_make2(
 			query->targetList, step == STEP_FROM ? query->jointree->quals : NULL)))
 	{
@@ -307,6 +329,7 @@ typedef struct CteSearch
 {
 	const char *name;
 	int uses;
+	bool is_read_whole; /* by one of them, so that it matters not where a join stops */
 	Consumer consumer;
 } CteSearch;
 
@@ -329,6 +352,7 @@ find_cte_uses(Query *query, Index depth, Consumer output, CteSearch *search)
 				 strcmp(rte->ctename, search->name) == 0)
 		{
 			search->uses++;
+			search->is_read_whole |= input.demand != DEMAND_SOME && !input.join_may_stop;
 			search->consumer = combine(search->consumer, input);
 		}
 	}
@@ -340,9 +364,11 @@ consumer_of_cte(const Level *owner)
 {
 	const CommonTableExpr *cte =
 		list_nth(owner->query->cteList, list_length(owner->root->cte_plan_ids));
-	CteSearch search = {cte->ctename, 0, blind};
+	CteSearch search = {cte->ctename, 0, false, blind};
 
 	find_cte_uses(owner->query, 0, consumer_of_output(owner), &search);
+
+	search.consumer.join_may_stop &= !search.is_read_whole;
 
 	/* Uses in sublinks and in other CTEs were not found. */
 	if (search.uses < cte->cterefcount || cte->cterecursive)
@@ -372,6 +398,7 @@ consumer_of_output(const Level *level)
 	if ((rel = outer_relation(level->root)) == NULL)
 		return unknown;
 
+	outer.relid = (int) rel->relid;
 	outer.knows_keys = level->knows_keys && rel->reloptkind == RELOPT_BASEREL;
 	outer.keys = outer.knows_keys ? keys_outside(level, rel) : NIL;
 	return consumer_after(&outer, STEP_FROM, consumer_of_output(&outer));

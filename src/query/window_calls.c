@@ -12,6 +12,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "query/aggregate_calls.h"
 #include "query/columns.h"
@@ -125,32 +126,106 @@ call_sees_ties(const WindowFunc *call, const Window *window)
 		   !equal_means_identical(linitial(call->args)) || !session_args_are_plain(call->args);
 }
 
+static bool
+is_at_least(const Node *arg, int64 least)
+{
+	const Const *constant = (const Const *) arg;
+
+	return IsA(arg, Const) &&
+		   (constant->constisnull ||
+			signed_value(constant->constvalue, constant->constlen) >= least);
+}
+
+static bool
+is_valid_span(TimeKind kind, const Const *span, bool may_be_null)
+{
+	return IsA(span, Const) &&
+		   (span->constisnull ? may_be_null : !span_is_negative(kind, span->constvalue));
+}
+
+/* Has an argument an equality that cannot fail? */
+static bool
+compares_safely(const WindowFunc *call, int arg)
+{
+	Oid type = getBaseType(exprType(list_nth(call->args, arg)));
+	Oid eqop = lookup_type_cache(type == VARCHAROID ? TEXTOID : type, TYPECACHE_EQ_OPR)->eq_opr;
+
+	return OidIsValid(eqop) && get_func_leakproof(get_opcode(eqop)) &&
+		   (!type_is_collatable(type) || OidIsValid(call->inputcollid));
+}
+
+/* The times must come in order, and be of a type that has no NaN. */
+static bool
+session_args_are_valid(const WindowFunc *call, const Window *window)
+{
+	Expr *ts = list_nth(call->args, SESSION_ARG_TS);
+	Oid type = getBaseType(exprType((Node *) ts));
+	const PlanKey *key = has_order_keys(window) ? list_nth(window->keys, window->ngroup) : NULL;
+
+	return key != NULL && equal(ts, key->expr) && type != FLOAT8OID && type != NUMERICOID &&
+		   key->spec.sortop == lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr &&
+		   is_valid_span(time_kind(type), list_nth(call->args, SESSION_ARG_GAP), false) &&
+		   is_valid_span(time_kind(type), list_nth(call->args, SESSION_ARG_MAX_DURATION), true) &&
+		   compares_safely(call, SESSION_ARG_SPLIT_ON);
+}
+
+/* Are a call's arguments sure to pass the checks of its function? */
+static bool
+passes_checks(const WindowFunc *call, ArgumentChecks checks, const Window *window)
+{
+	const Const *last = call->args != NIL ? llast(call->args) : NULL;
+	Ranking ranking;
+
+	switch (checks)
+	{
+		case CHECKS_NOTHING:
+			return true;
+		case CHECKS_COUNT:
+			return is_at_least(llast(call->args), 1);
+		case CHECKS_IS_TOP:
+			return is_at_least(list_nth(call->args, IS_TOP_ARG_N), 0) && IsA(last, Const) &&
+				   !last->constisnull && ranking_lookup(last->constvalue, &ranking);
+		case CHECKS_SESSION:
+			return session_args_are_valid(call, window);
+		case CHECKS_EQUALITY:
+			return compares_safely(call, 0);
+	}
+	pg_unreachable();
+}
+
 bool
-call_can_fail(const WindowFunc *call, const PathTarget *input_target)
+call_can_fail(const WindowFunc *call, const Window *window, const PathTarget *input_target)
 {
 	const WindowFunction *function = find_window_function(call);
 
-	return function == NULL || function->may_raise || (call->winagg && !is_exact_aggregate(call)) ||
+	if (call->winagg)
+	{
+		const CallSpec *spec = describe_aggregate(window_call_as_aggregate(call), true, 0);
+
+		if (spec == NULL || spec->kernel == KERNEL_GENERIC)
+			return true;
+	}
+	return function == NULL || !passes_checks(call, function->checks, window) ||
 		   can_fail(
 			   work_above_input((Node *) list_make2(call->args, call->aggfilter), input_target));
 }
 
 static bool
-collect_window_calls(Node *node, PathTarget *target)
+collect_calls(Node *node, PathTarget *target)
 {
-	if (node == NULL || !IsA(node, WindowFunc))
-		return expression_tree_walker(node, collect_window_calls, target);
+	if (node == NULL || (!IsA(node, WindowFunc) && !IsA(node, Aggref)))
+		return expression_tree_walker(node, collect_calls, target);
 	target->exprs = lappend(target->exprs, node);
 	return false;
 }
 
 bool
-outputs_can_fail(const PathTarget *target, const PathTarget *input_target)
+outputs_can_fail(Node *outputs, const PathTarget *input_target)
 {
 	PathTarget known = {.exprs = list_copy(input_target->exprs)};
 
-	collect_window_calls((Node *) target->exprs, &known);
-	return can_fail(work_above_input((Node *) target->exprs, &known));
+	collect_calls(outputs, &known);
+	return can_fail(work_above_input(outputs, &known));
 }
 
 bool
@@ -213,6 +288,7 @@ describe_window_call(WindowFunc *call, const Window *window, const PathTarget *i
 	if (spec == NULL || (function->reach == REACH_FRAME && !read_frame(spec, window)))
 		return NULL;
 	spec->expr = (Expr *) call;
+	spec->may_raise = call_can_fail(call, window, input_target);
 	spec->args = call->winagg ? spec->args : call->args;
 	spec->function = window_function_index(function);
 	spec->npeer = list_length(window->keys);

@@ -18,10 +18,10 @@ extern Node *work_above_input(Node *node, const PathTarget *input_target);
 extern Reach call_reach(const WindowFunc *call, const Window *window);
 
 extern bool call_sees_ties(const WindowFunc *call, const Window *window);
-extern bool call_can_fail(const WindowFunc *call, const PathTarget *input_target);
+extern bool call_can_fail(const WindowFunc *call, const Window *window, const PathTarget *input_target);
 
 /* Might the outputs raise an error, given the results of the window functions? */
-extern bool outputs_can_fail(const PathTarget *target, const PathTarget *input_target);
+extern bool outputs_can_fail(Node *outputs, const PathTarget *input_target);
 
 /* Is it count(*) over the whole partition? */
 extern bool call_counts_group(const WindowFunc *call, const Window *window);

@@ -294,7 +294,7 @@ read_window_query(WindowQuery *query, PlannerInfo *root, RelOptInfo *rel,
 		offsets = lappend(lappend(offsets, window->stock.winclause->startOffset),
 						  window->stock.winclause->endOffset);
 		foreach(call, window->functions)
-			query->can_fail |= call_can_fail(lfirst(call), input_target);
+			query->can_fail |= call_can_fail(lfirst(call), window, input_target);
 	}
 
 	volatile_output =
@@ -314,7 +314,7 @@ read_window_query(WindowQuery *query, PlannerInfo *root, RelOptInfo *rel,
 		query->bound_conditions = NIL;
 	}
 	respect_run_conditions(query, windows, volatile_output);
-	query->can_fail |= outputs_can_fail(query->target, input_target);
+	query->can_fail |= outputs_can_fail((Node *) query->target->exprs, input_target);
 	if (obstacle != NULL && !query->can_fail && !volatile_output && query->run_condition == NIL)
 	{
 		const RelOptInfo *outer = outer_relation(root);

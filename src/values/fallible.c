@@ -4,12 +4,26 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
+#include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
+#include "utils/builtins.h"
 
 #include "values/fallible.h"
+
+/* A declared precision allows 2,000 digits before the point, and a numeric holds 131,072. */
+#define MAX_MODEST_DEPTH 5
+
+static bool
+is_integer_to_numeric(Oid function)
+{
+	return function == F_NUMERIC_INT2 || function == F_NUMERIC_INT4 || function == F_NUMERIC_INT8;
+}
 
 /* A leakproof function promises not to raise an error that depends on its arguments. */
 static bool
@@ -23,12 +37,37 @@ function_can_fail(Oid function, void *context)
 		case F_NUMERIC_LE:
 		case F_NUMERIC_GT:
 		case F_NUMERIC_GE:
+		case F_JSONB_OBJECT_FIELD:
+		case F_JSONB_OBJECT_FIELD_TEXT:
 		case F_LENGTH_TEXT:
 		case F_NOW:
 			return false;
 		default:
-			return !get_func_leakproof(function) || func_volatile(function) == PROVOLATILE_VOLATILE;
+			return !is_integer_to_numeric(function) && (!get_func_leakproof(function) || func_volatile(function) == PROVOLATILE_VOLATILE);
 	}
+}
+
+/*
+ * Is it an integer, a numeric of a declared precision, or a few sums and products of those?  Such a
+ * value has far fewer digits than a numeric can hold.
+ */
+static bool
+is_modest_numeric(const Node *node, int depth)
+{
+	const OpExpr *op = (const OpExpr *) node;
+
+	if (IsA(node, Const))
+		return !((const Const *) node)->constisnull &&
+			   fabs(DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, ((const Const *) node)->constvalue))) < DBL_MAX;
+	if (IsA(node, FuncExpr))
+		return is_integer_to_numeric(((const FuncExpr *) node)->funcid);
+	if (!IsA(node, OpExpr))
+		return exprTypmod(node) >= 0;
+	return depth < MAX_MODEST_DEPTH &&
+		   (op->opfuncid == F_NUMERIC_ADD || op->opfuncid == F_NUMERIC_SUB ||
+			op->opfuncid == F_NUMERIC_MUL) &&
+		   is_modest_numeric(linitial(op->args), depth + 1) &&
+		   is_modest_numeric(lsecond(op->args), depth + 1);
 }
 
 static bool
@@ -50,7 +89,7 @@ can_fail_walker(Node *node, void *context)
 		case T_NullIfExpr:
 		case T_OpExpr:
 		case T_ScalarArrayOpExpr:
-			if (check_functions_in_node(node, function_can_fail, NULL))
+			if (check_functions_in_node(node, function_can_fail, NULL) && !(IsA(node, OpExpr) && is_modest_numeric(node, 0)))
 				return true;
 			break;
 		case T_ArrayCoerceExpr:
@@ -60,8 +99,11 @@ can_fail_walker(Node *node, void *context)
 		case T_CaseTestExpr:
 		case T_CoalesceExpr:
 		case T_Const:
+		case T_FromExpr:
+		case T_JoinExpr:
 		case T_List:
 		case T_NullTest:
+		case T_RangeTblRef:
 		case T_RelabelType:
 		case T_RowExpr:
 		case T_TargetEntry:

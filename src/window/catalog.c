@@ -33,7 +33,7 @@
 #define SESSION_FUNCTION(entry, sight, rises, routine)                                             \
 	{                                                                                              \
 		.address = (entry), .reach = REACH_BEFORE, .ties = (sight), .never_falls = (rises),        \
-		.may_raise = true, .begin = begin_session, .fill = (routine)                               \
+		.checks = CHECKS_SESSION, .begin = begin_session, .fill = (routine)                               \
 	}
 
 /* The first entry stands for all aggregates. */
@@ -52,7 +52,7 @@ static const WindowFunction functions[] = {
 	 .reach = REACH_KEYS_BEFORE,
 	 .ties = TIES_SEEN,
 	 .role = ROLE_IS_TOP,
-	 .may_raise = true,
+	 .checks = CHECKS_IS_TOP,
 	 .fill = fill_is_top},
 	{.address = topn_is_last,
 	 .reach = REACH_ALL,
@@ -67,7 +67,7 @@ static const WindowFunction functions[] = {
 	 .reach = REACH_ALL,
 	 .ties = TIES_SEEN,
 	 .skips_rows = true,
-	 .may_raise = true,
+	 .checks = CHECKS_COUNT,
 	 .reads_others = true,
 	 .fill = fill_ntile},
 
@@ -83,7 +83,7 @@ static const WindowFunction functions[] = {
 	 .reach = REACH_FRAME,
 	 .ties = TIES_SEEN,
 	 .skips_rows = true,
-	 .may_raise = true,
+	 .checks = CHECKS_COUNT,
 	 .reads_others = true,
 	 .begin = begin_nth_value,
 	 .fill = fill_nth_value},
@@ -101,7 +101,7 @@ static const WindowFunction functions[] = {
 	{.address = topn_session_end,
 	 .reach = REACH_ALL,
 	 .ties = TIES_SEEN_UNLESS_PLAIN,
-	 .may_raise = true,
+	 .checks = CHECKS_SESSION,
 	 .reads_others = true,
 	 .begin = begin_session_end,
 	 .fill = fill_session_end},
@@ -109,7 +109,7 @@ static const WindowFunction functions[] = {
 	 .reach = REACH_BEFORE,
 	 .ties = TIES_SEEN,
 	 .never_falls = true,
-	 .may_raise = true,
+	 .checks = CHECKS_EQUALITY,
 	 .begin = begin_streak,
 	 .fill = fill_streak_id},
 };

@@ -45,6 +45,16 @@ typedef enum RankRole
 typedef struct WindowCall WindowCall;
 typedef struct WindowSpan WindowSpan;
 
+/* Why a function may raise an error of its own. */
+typedef enum ArgumentChecks
+{
+	CHECKS_NOTHING,
+	CHECKS_COUNT, /* its last argument must be positive */
+	CHECKS_IS_TOP,
+	CHECKS_SESSION,
+	CHECKS_EQUALITY /* it compares values of its argument */
+} ArgumentChecks;
+
 typedef struct WindowFunction
 {
 	/* One of our functions has a fixed address, and a built-in one a fixed OID. */
@@ -57,7 +67,7 @@ typedef struct WindowFunction
 	Ranking ranking;   /* for ROLE_RANKING */
 	bool never_falls;  /* is each result at least the one before, unless either is NULL? */
 	bool skips_rows;   /* does WindowAgg evaluate its arguments for only some rows? */
-	bool may_raise;	   /* can it raise an error of its own? */
+	ArgumentChecks checks;
 	bool reads_others; /* must rows other than the current ones be at hand, whatever the frame? */
 
 	/* Optional.  Sets up call->state when the executor starts. */

@@ -13,7 +13,6 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "values/fallible.h"
 #include "window/call.h"
 #include "window/engine.h"
 
@@ -95,8 +94,7 @@ begin_call(WindowEngine *engine, WindowCall *call, const CallSpec *spec, const C
 	if (call->function->begin != NULL)
 		call->function->begin(call);
 	engine->looks_back = Max(engine->looks_back, call->looks_back);
-	engine->may_raise |= call->function->may_raise || spec->kernel == KERNEL_GENERIC ||
-						 can_fail((Node *) list_make2(spec->args, spec->filter));
+	engine->may_raise |= spec->may_raise;
 }
 
 static bool

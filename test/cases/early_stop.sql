@@ -1,0 +1,65 @@
+-- Each query stops before g = 30, for which it would divide by zero.  It must do so with topn too.
+
+-- case: window_below_a_merge_join
+-- node: GroupSort
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+SELECT 'argument', count(*), sum(r) FROM first_gates JOIN (
+    SELECT g, sum(100 / (g - 30)) OVER (PARTITION BY g ORDER BY id) AS r FROM gated) s USING (g);
+SELECT 'output', count(*), sum(r) FROM first_gates LEFT JOIN (
+    SELECT g, 100 / (g - 30) + rank() OVER (PARTITION BY g ORDER BY id) AS r FROM gated) s USING (g);
+SELECT 'quota', count(*) FILTER (WHERE top) FROM first_gates JOIN (
+    SELECT g, is_top(29 - g) OVER (PARTITION BY g ORDER BY id) AS top FROM gated) s USING (g);
+SELECT 'gap', sum(n) FROM first_gates JOIN (
+    SELECT g, session_id(id, 29 - g) OVER (PARTITION BY g ORDER BY id) AS n FROM gated) s USING (g);
+
+-- case: condition_below_a_merge_join
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+SELECT count(*) FROM first_gates JOIN (
+    SELECT g, min(g) OVER (PARTITION BY g) AS m FROM gated) s USING (g) WHERE 100 / (m - 30) < 0;
+
+-- case: stacked_windows_below_a_merge_join
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+SELECT 'window', count(*), sum(total) FROM first_gates JOIN (
+    SELECT g, sum(r) OVER (PARTITION BY g ORDER BY id) AS total FROM (
+        SELECT g, id, 100 / (g - 30) + rank() OVER (PARTITION BY g ORDER BY id) AS r FROM gated) a) b USING (g);
+SET enable_hashagg = off;
+SELECT 'aggregate', g, total FROM first_gates JOIN (
+    SELECT g, max(r) AS total FROM (
+        SELECT g, 100 / (g - 30) + rank() OVER (PARTITION BY g ORDER BY id) AS r FROM gated) a GROUP BY g) b USING (g);
+
+-- case: window_below_a_semi_join
+SET enable_hashjoin = off;
+SET enable_mergejoin = off;
+SET enable_hashagg = off;
+SELECT g FROM first_gates f WHERE EXISTS (
+    SELECT FROM (SELECT g, sum(100 / (g - 30)) OVER (PARTITION BY g ORDER BY id) AS r FROM gated) s
+    WHERE s.g >= f.g AND r < f.g);
+
+-- case: sorted_aggregation_stops_early
+-- node: GroupAgg
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+SET max_parallel_workers_per_gather = 0;
+SELECT 'join', g, v FROM first_gates JOIN (
+    SELECT g, (array_agg(id ORDER BY id / (g - 30), id))[1] AS v FROM gated GROUP BY g) s USING (g);
+SELECT 'limit', g, (array_agg(id / (g - 30) ORDER BY id))[1] FROM gated GROUP BY g ORDER BY g LIMIT 3;
+
+-- case: filter_of_an_index_scan_stops_early
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+SET enable_sort = off;
+SET max_parallel_workers_per_gather = 0;
+CREATE TEMP TABLE indexed AS TABLE gated;
+CREATE INDEX ON indexed (g, id);
+ANALYZE indexed;
+SELECT 'join', g, id FROM first_gates JOIN (
+    SELECT DISTINCT ON (g) g, id FROM indexed WHERE 100 / (g - 30) < 0 ORDER BY g, id) s USING (g);
+SELECT 'limit', g, max(id) FROM indexed WHERE 100 / (g - 30) < 0 GROUP BY g ORDER BY g LIMIT 25;
+
+-- case: preserved_side_is_read_whole
+-- error: 22012
+SELECT count(r) FROM (
+    SELECT g, sum(100 / (g - 30)) OVER (PARTITION BY g ORDER BY id) AS r FROM gated) s LEFT JOIN first_gates USING (g);
