@@ -34,9 +34,9 @@ typedef enum FrameEnd
 
 typedef struct CallSpec
 {
-	Expr *expr;	  /* the call itself; in a plan, a stand-in with the same argument types */
-	List *args;	  /* expressions */
-	Expr *filter; /* or NULL */
+	Expr *expr;		/* the call itself; in a plan, a stand-in with the same argument types */
+	List *args;		/* expressions */
+	Expr *filter;	/* or NULL */
 	bool may_raise; /* might it, its arguments or its filter raise an error? */
 
 	/* A window function */

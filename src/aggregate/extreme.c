@@ -96,11 +96,27 @@ load_words(Extreme *self, const Arguments *args)
 			  self->words);
 }
 
+/* In small groups, no branch predictor can tell whether a row wins. */
+static inline void
+integer_step(Aggregate *agg, void *opaque, const Column *args, int row)
+{
+	ExtremeState *state = opaque;
+	const uint64 word = ((Extreme *) agg->private)->words[row];
+	const uint64 wins = -(uint64) (!state->has_value | (word < state->word));
+
+	state->word ^= (state->word ^ word) & wins;
+	state->value ^= (state->value ^ args[0].values[row]) & wins;
+	state->has_value = true;
+}
+
 static void
 extreme_add(Aggregate *agg, char *const *records, const Arguments *args)
 {
 	load_words(agg->private, args);
-	add_rows(agg, records, args, extreme_step);
+	if (((Extreme *) agg->private)->key.kind == KEY_INTEGER)
+		add_rows(agg, records, args, integer_step);
+	else
+		add_rows(agg, records, args, extreme_step);
 }
 
 static void

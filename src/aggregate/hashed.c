@@ -25,7 +25,7 @@
 #define TRIAL_GROUPS 16384
 
 /* A table that is expected to grow beyond this is slower than buckets. */
-#define MAX_WORTHWHILE_BYTES (48.0 * 1024 * 1024)
+#define MAX_WORTHWHILE_BYTES (64.0 * 1024 * 1024)
 
 #define USUAL_PLACES_PER_GROUP 3
 
@@ -99,8 +99,7 @@ hashed_aggregator_create(const HashedSpec *spec, AggregateSet *aggs, const RowSh
 	self->usage = usage;
 	self->context = CurrentMemoryContext;
 	group_table_init(&self->table, key_list_create(&spec->keys, shape, GROUP_WORDS_EQUAL),
-					 row_layout_create(&(RowShape){spec->nkept, shape->types}),
-					 Min(spec->expected_groups, TRIAL_GROUPS), spec->memory);
+					 row_layout_create(&(RowShape){spec->nkept, shape->types}), SHORT_ENTRY_SIZE);
 	arena_init(&self->records);
 	self->work.columns = palloc(self->shape->count * sizeof(Column));
 	self->slice.columns = palloc(self->shape->count * sizeof(Column));
@@ -122,6 +121,8 @@ clear_table(HashedAggregator *self)
 	aggregate_set_reset(self->aggs);
 	self->table_rows = self->next_group = 0;
 	self->next_trial = TRIAL_GROUPS;
+	group_table_plan(&self->table, Min(self->spec.expected_groups, TRIAL_GROUPS),
+					 self->spec.memory);
 }
 
 static Size
@@ -166,13 +167,13 @@ find_records(HashedAggregator *self, const Batch *batch, char **records)
 	if (table->count > CACHED_GROUPS)
 		for (int i = 0; i < count; i++)
 		{
-			const GroupEntry *entry = &table->entries[group_table_home(table, words[i])];
+			const GroupEntry *entry = group_table_first(table, words[i]);
 
-			if (entry->best.row != NULL)
-			{
-				__builtin_prefetch(record_of(self, entry), 1);
-				__builtin_prefetch(entry->best.row, 1);
-			}
+			if (entry->best.row == NULL)
+				continue;
+			for (Size offset = 0; offset < self->aggs->record_size; offset += LINE_BYTES)
+				__builtin_prefetch(record_of(self, entry) + offset, 1);
+			__builtin_prefetch((char *) entry->best.row - words_suffice, 1);
 		}
 	for (int i = 0; i < count; i++)
 	{
@@ -275,17 +276,23 @@ move_table_to_buckets(HashedAggregator *self)
 }
 
 /*
- * If n random rows from g groups bring r repeats, then g is about n * n / 2r.  Would a table of
- * that many groups be too large to be quick?
+ * If n random rows from g groups bring r repeats, then g is about n * n / 2r - n / 3.
  */
-static bool
-table_looks_hopeless(const HashedAggregator *self)
+static double
+extrapolate_groups(const HashedAggregator *self)
 {
 	double rows = (double) self->table_rows;
-	double groups = Max(rows * rows / (2 * (rows - self->table.count) + 1), self->table.count);
+
+	return Max(rows * rows / (2 * (rows - self->table.count) + 1) - rows / 3, self->table.count);
+}
+
+/* Would a table of some number of groups be too large to be quick? */
+static bool
+table_looks_hopeless(const HashedAggregator *self, double groups)
+{
 	double bytes_per_group =
 		(double) (table_bytes(self) - group_table_bytes(&self->table)) / self->table.count +
-		USUAL_PLACES_PER_GROUP * sizeof(GroupEntry);
+		USUAL_PLACES_PER_GROUP * SHORT_ENTRY_SIZE;
 
 	return self->table_rows < (int64) WORTHWHILE_ROWS_PER_GROUP * self->table.count &&
 		   groups * bytes_per_group >
@@ -299,8 +306,12 @@ judge_table(HashedAggregator *self)
 
 	if (self->depth == 0 && groups >= self->next_trial)
 	{
+		double expected = extrapolate_groups(self);
+
 		self->next_trial = 2 * groups;
-		self->bypasses = table_looks_hopeless(self);
+		self->bypasses = table_looks_hopeless(self, expected);
+		if (!self->bypasses && self->table_rows < (int64) WORTHWHILE_ROWS_PER_GROUP * groups)
+			group_table_plan(&self->table, expected, self->spec.memory);
 	}
 	if (self->bypasses)
 		move_table_to_buckets(self);

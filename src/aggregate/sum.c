@@ -19,6 +19,7 @@
 #include "values/value_type.h"
 
 #define DIGIT_BASE 10000
+#define DECIMALS_PER_DIGIT 4
 
 /* A value has at most this many digits, and so stays below 2^120. */
 #define MAX_DIGITS 9
@@ -102,14 +103,7 @@ widen_fraction(Aggregate *agg, SumState *state, int fraction_digits)
 	}
 }
 
-/* A digit of the short form, or zero beyond either end. */
-static inline uint64
-digit_at(const char *data, int position, int ndigits)
-{
-	return numeric_digit(data, (Size) (uint32) position + 1, 1 + ndigits);
-}
-
-static pg_attribute_always_inline void
+static pg_noinline void
 add_numeric(Aggregate *agg, SumState *state, Datum value)
 {
 	const struct varlena *stored = (struct varlena *) DatumGetPointer(value);
@@ -134,17 +128,8 @@ add_numeric(Aggregate *agg, SumState *state, Datum value)
 
 	if (unlikely(ndigits - 1 - weight > state->fraction_digits))
 		widen_fraction(agg, state, ndigits - 1 - weight);
-	if (likely(weight + state->fraction_digits < WORD_DIGITS))
-	{
-		const int last = weight + state->fraction_digits;
-
-		units = digit_at(data, last - 3, ndigits) * DIGIT_BASE * DIGIT_BASE * DIGIT_BASE +
-				digit_at(data, last - 2, ndigits) * DIGIT_BASE * DIGIT_BASE +
-				digit_at(data, last - 1, ndigits) * DIGIT_BASE + digit_at(data, last, ndigits);
-	}
-	else
-		for (int d = 0; d <= weight + state->fraction_digits; d++)
-			units = units * DIGIT_BASE + digit_at(data, d, ndigits);
+	for (int d = 0; d <= weight + state->fraction_digits; d++)
+		units = units * DIGIT_BASE + (d < ndigits ? numeric_field(data, 1 + d) : 0);
 
 	state->sum += (header & HEADER_SHORT_NEGATIVE) ? -units : units;
 	state->scale = Max(state->scale, (header & HEADER_SHORT_SCALE) >> HEADER_SHORT_SCALE_SHIFT);
@@ -152,11 +137,50 @@ add_numeric(Aggregate *agg, SumState *state, Datum value)
 		move_sum_to_rest(agg, state);
 }
 
+/*
+ * The usual value has few digits, and the scale of those before it.  Its units are found without a
+ * look at the state, so that one row need not wait for another.  Returns false for any other value.
+ */
+static pg_attribute_always_inline bool
+add_usual_numeric(SumState *state, const char *data, Size length)
+{
+	static const int64 powers[WORD_DIGITS] = {1, DIGIT_BASE, (int64) DIGIT_BASE * DIGIT_BASE,
+											  (int64) DIGIT_BASE * DIGIT_BASE * DIGIT_BASE};
+	const uint32 ndigits = length / sizeof(uint16) - 1;
+	const uint16 header = numeric_field(data, 0);
+	const int scale = (header & HEADER_SHORT_SCALE) >> HEADER_SHORT_SCALE_SHIFT;
+	const int fraction_digits = (scale + DECIMALS_PER_DIGIT - 1) / DECIMALS_PER_DIGIT;
+	const uint32 last =
+		(header & HEADER_SHORT_WEIGHT) - (header & HEADER_SHORT_WEIGHT_SIGN) + fraction_digits;
+	const int64 sign = -(int64) ((header & HEADER_SHORT_NEGATIVE) != 0);
+	int64 units;
+
+	if (unlikely((header & HEADER_FORM) != HEADER_SHORT || last >= WORD_DIGITS ||
+				 ndigits - 1 > last || fraction_digits >= WORD_DIGITS ||
+				 (state->fraction_digits ^ fraction_digits) * state->count != 0))
+		return false;
+	units = (int64) numeric_digits(data, ndigits, DIGIT_BASE) * powers[last - (ndigits - 1)];
+	state->sum += (units ^ sign) - sign;
+	state->fraction_digits = fraction_digits;
+	state->scale = Max(state->scale, scale);
+	return true;
+}
+
 static pg_attribute_always_inline void
 numeric_step(Aggregate *agg, void *state, const Column *args, int row)
 {
+	const char *stored = DatumGetPointer(args[0].values[row]);
+	bool is_added;
+
+	if (likely(VARATT_IS_SHORT(stored) && !VARATT_IS_EXTERNAL(stored)))
+		is_added =
+			add_usual_numeric(state, VARDATA_SHORT(stored), VARSIZE_SHORT(stored) - VARHDRSZ_SHORT);
+	else
+		is_added = !VARATT_IS_EXTENDED(stored) &&
+				   add_usual_numeric(state, VARDATA(stored), VARSIZE(stored) - VARHDRSZ);
+	if (!is_added)
+		add_numeric(agg, state, args[0].values[row]);
 	((SumState *) state)->count++;
-	add_numeric(agg, state, args[0].values[row]);
 }
 
 static inline void
@@ -237,6 +261,8 @@ sum_merge(Aggregate *agg, void *opaque, char **saved)
 	SumState other;
 
 	restore_bytes(saved, &other, sizeof(other));
+	if (state->count == 0)
+		state->fraction_digits = other.fraction_digits;
 	state->count += other.count;
 	if (other.rest != 0)
 		add_to_rest(agg, state, restore_value(saved).value);

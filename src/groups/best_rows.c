@@ -7,6 +7,7 @@
 #include "groups/best_rows.h"
 
 #define ROW_BLOCK_SIZE 4096
+#define MAX_CUT_SIZE (ROW_BLOCK_SIZE / 16)
 
 /* The first order key on which two rows with this same word may differ. */
 static inline int
@@ -84,34 +85,55 @@ best_rule_words(const BestRule *rule, const Batch *batch, uint64 *words)
 			words[i] = UNORDERED;
 }
 
-/* Rows of one size that are only ever overwritten can do without a chunk header and rounding. */
-static inline Row *
-allocate_row(BestRule *rule, Size size, bool may_be_freed)
+/* What is never freed can do without a chunk header and rounding. */
+static inline void *
+cut_from_block(BestRule *rule, Size size)
 {
-	if (rule->layout->variable || may_be_freed || size > ROW_BLOCK_SIZE / 8)
-		return MemoryContextAlloc(rule->context, size);
 	if ((Size) (rule->free_end - rule->free) < size)
 	{
 		rule->free = MemoryContextAlloc(rule->context, ROW_BLOCK_SIZE);
 		rule->free_end = rule->free + ROW_BLOCK_SIZE;
 	}
 	rule->free += size;
-	return (Row *) (rule->free - size);
+	return rule->free - size;
 }
 
-/* Stores a row, in the place of an old one unless that is NULL or too small. */
+/*
+ * Stores a row, in the place of an old one unless that is NULL or too small.  A small row keeps the
+ * size of its place.  If it outgrows that, the place is lost, so the next is larger by half.
+ */
 static inline Row *
 store_row(BestRule *rule, Row *old, const Column *columns, int index, bool may_be_freed)
 {
-	Size size = row_measure(rule->layout, columns, index);
-	Row *row = old != NULL && row_size(rule->layout, old) >= size
-				   ? old
-				   : allocate_row(rule, size, may_be_freed);
+	const Size needed = row_measure(rule->layout, columns, index);
+	const Size old_size = old != NULL ? row_size(rule->layout, old) : 0;
+	const Size max_cut = may_be_freed ? 0 : MAX_CUT_SIZE;
+	Size size = old_size;
+	Row *row = old;
 
-	if (old != NULL && old != row)
-		pfree(old);
+	if (needed > old_size)
+	{
+		if (old_size > max_cut)
+			pfree(old);
+		size = Max(needed, Min(MAXALIGN(old_size + old_size / 2), max_cut));
+		row = size > max_cut ? MemoryContextAlloc(rule->context, size) : cut_from_block(rule, size);
+	}
 	row_store(rule->layout, columns, index, row);
+	/* A large row gives up its spare room, but must not then be taken for a small one. */
+	row_pad(rule->layout, row, Max(needed, Min(size, max_cut + MAXIMUM_ALIGNOF)));
 	return row;
+}
+
+/* Under row_number, a small heap never moves. */
+static BoundedHeap *
+create_heap(BestRule *rule)
+{
+	const RankingRule *ranking = &rule->ranking;
+
+	if (ranking->ranking != RANKING_ROW_NUMBER || ranking->bound > INITIAL_HEAP_CAPACITY)
+		return bounded_heap_new(ranking, rule->context);
+	rule->free = (char *) MAXALIGN(rule->free);
+	return bounded_heap_init(cut_from_block(rule, bounded_heap_size(ranking->bound)), ranking);
 }
 
 /* The commonest bound needs no heap, which halves the memory and the cache misses. */
@@ -125,7 +147,7 @@ offer_for_first(BestRule *rule, BestRows *best, const Column *columns, int index
 		rule->rows += (best->row == NULL) - list_length(best->others);
 		if (unlikely(best->others != NULL))
 			list_free_deep(best->others);
-		*best = (BestRows){word, store_row(rule, best->row, columns, index, false), NULL};
+		*best = (BestRows){store_row(rule, best->row, columns, index, false), word, NULL};
 	}
 	else if (order == 0 && rule->ranking.ranking != RANKING_ROW_NUMBER)
 	{
@@ -141,8 +163,7 @@ static void
 offer_to_heap(BestRule *rule, BestRows *best, const Column *columns, int index, uint64 word)
 {
 	const bool keeps_ties = rule->ranking.ranking != RANKING_ROW_NUMBER;
-	BoundedHeap *heap =
-		best->others != NULL ? best->others : bounded_heap_new(&rule->ranking, rule->context);
+	BoundedHeap *heap = best->others != NULL ? best->others : create_heap(rule);
 	RankedRow item = {.word = word};
 	bool replaces = bounded_heap_would_replace(heap, &rule->ranking, word);
 
@@ -159,8 +180,8 @@ offer_to_heap(BestRule *rule, BestRows *best, const Column *columns, int index, 
 		heap = bounded_heap_push(heap, &rule->ranking, item);
 		rule->rows += heap->count;
 	}
-	*best = (BestRows){heap->full ? bounded_heap_worst(heap)->word : PG_UINT64_MAX,
-					   bounded_heap_worst(heap)->row, heap};
+	*best = (BestRows){bounded_heap_worst(heap)->row,
+					   heap->full ? bounded_heap_worst(heap)->word : PG_UINT64_MAX, heap};
 }
 
 void

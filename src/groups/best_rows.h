@@ -15,8 +15,8 @@
 /* All zero before the first row. */
 typedef struct BestRows
 {
-	uint64 cutoff; /* a row with a greater word has no chance */
 	Row *row;	   /* the worst of those held */
+	uint64 cutoff; /* a row with a greater word has no chance */
 
 	/* With a bound of 1, a List of the other rows that tie with it.  Otherwise a BoundedHeap. */
 	void *others;
@@ -34,6 +34,10 @@ typedef struct BestRule
 	char *free_end;
 	int64 rows; /* held by all groups together */
 } BestRule;
+
+/* How much of a row and of a heap to prefetch */
+#define USUAL_ROW_BYTES 32
+#define USUAL_HEAP_BYTES bounded_heap_size(3)
 
 /* The order word of every row, when there are no order keys. */
 #define UNORDERED 1
@@ -58,7 +62,12 @@ static pg_attribute_always_inline void
 best_rows_prefetch(const BestRows *best)
 {
 	__builtin_prefetch(best->row, 1);
-	__builtin_prefetch(best->others, 1);
+	__builtin_prefetch((char *) best->row + USUAL_ROW_BYTES - 1, 1);
+	if (best->others != NULL)
+	{
+		__builtin_prefetch(best->others, 1);
+		__builtin_prefetch((char *) best->others + USUAL_HEAP_BYTES - 1, 1);
+	}
 }
 
 /* Offers a row of some columns, given its word. */

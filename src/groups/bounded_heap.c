@@ -11,9 +11,6 @@
 
 #include "groups/bounded_heap.h"
 
-/* Most bounds are this small, and their heaps never have to move. */
-#define INITIAL_CAPACITY 6
-
 static inline int
 compare_items(const RankedRow *a, const RankedRow *b, const RankingRule *rule)
 {
@@ -31,20 +28,19 @@ compare_items(const RankedRow *a, const RankedRow *b, const RankingRule *rule)
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-static Size
-bounded_heap_size(uint32 capacity)
-{
-	return offsetof(BoundedHeap, items) + (Size) capacity * sizeof(RankedRow);
-}
-
 BoundedHeap *
 bounded_heap_new(const RankingRule *rule, MemoryContext context)
 {
-	uint32 capacity = Min(rule->bound, INITIAL_CAPACITY);
-	BoundedHeap *heap = MemoryContextAlloc(context, bounded_heap_size(capacity));
+	Size size = bounded_heap_size(Min(rule->bound, INITIAL_HEAP_CAPACITY));
 
+	return bounded_heap_init(MemoryContextAlloc(context, size), rule);
+}
+
+BoundedHeap *
+bounded_heap_init(BoundedHeap *heap, const RankingRule *rule)
+{
 	heap->count = 0;
-	heap->capacity = capacity;
+	heap->capacity = Min(rule->bound, INITIAL_HEAP_CAPACITY);
 	heap->trim_at = Min(rule->bound, PG_UINT32_MAX);
 	heap->full = false;
 	heap->seen = 0;

@@ -39,6 +39,18 @@ typedef struct BoundedHeap
 	RankedRow items[FLEXIBLE_ARRAY_MEMBER];
 } BoundedHeap;
 
+/* Most bounds are this small. */
+#define INITIAL_HEAP_CAPACITY 6
+
+static inline Size
+bounded_heap_size(Size capacity)
+{
+	return offsetof(BoundedHeap, items) + capacity * sizeof(RankedRow);
+}
+
+/* Under row_number, a heap whose bound is within its initial capacity can lie in any memory. */
+extern BoundedHeap *bounded_heap_init(BoundedHeap *heap, const RankingRule *rule);
+
 /* A heap stays in the memory context that it was created in. */
 extern BoundedHeap *bounded_heap_new(const RankingRule *rule, MemoryContext context);
 

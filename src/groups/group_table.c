@@ -21,25 +21,47 @@
 #define SPARSENESS 2
 
 /* Past this, a table grows only as groups arrive. */
-#define MAX_PLANNED_SIZE (1 << 19)
+#define MAX_PLANNED_GROUPS (1 << 18)
 
 /* With random hashes, an entry lies on average half a place from its home. */
 #define MAX_MEAN_DISPLACEMENT 2
 #define DISPLACEMENT_SLACK 256
 
-#define BYTES_PER_PLACE (sizeof(GroupEntry) + sizeof(uint32) / 2)
+/* While every entry is at its home, all but one place in this many may be taken. */
+#define DENSE_FREE_SHARE 8
+
+static Size
+bytes_per_place(const GroupTable *table)
+{
+	return table->entry_size + sizeof(uint32);
+}
+
+/* The places that some number of groups need. */
+static uint32
+places_for(const GroupTable *table, uint32 groups)
+{
+	if (table->spreading == SPREAD_NOT && table->displacement == 0 &&
+		groups > SPARSE_GROUPS * SPARSENESS)
+		return groups + groups / (DENSE_FREE_SHARE - 1) + 1;
+	return 2 * groups;
+}
 
 void
-group_table_init(GroupTable *table, const KeyList *keys, const RowLayout *layout,
-				 double expected_groups, Size memory)
+group_table_init(GroupTable *table, const KeyList *keys, const RowLayout *layout, Size entry_size)
 {
-	double groups = Max(expected_groups, SPARSENESS * Min(expected_groups, SPARSE_GROUPS));
-	Size affordable = pg_prevpower2_size_t(Min(memory / (4 * BYTES_PER_PLACE), MAX_PLANNED_SIZE));
-
-	*table = (GroupTable){keys, layout, CurrentMemoryContext};
+	*table = (GroupTable){keys, layout, CurrentMemoryContext, .entry_size = entry_size};
 	table->spreading =
 		keys->ngroup > 0 && keys->keys[0].key.kind == KEY_INTEGER ? SPREAD_NOT : SPREAD_MULTIPLY;
-	table->planned_size = (uint32) Min(2 * groups, (double) affordable);
+}
+
+void
+group_table_plan(GroupTable *table, double groups, Size memory)
+{
+	Size affordable =
+		pg_prevpower2_size_t(Min(memory / (8 * bytes_per_place(table)), MAX_PLANNED_GROUPS));
+
+	groups = Max(groups, SPARSENESS * Min(groups, SPARSE_GROUPS));
+	table->planned_groups = (uint32) Min(groups, (double) affordable);
 }
 
 MemoryContext
@@ -56,10 +78,10 @@ void
 group_table_clear(GroupTable *table)
 {
 	if (table->count > table->size / 8)
-		memset(table->entries, 0, table->size * sizeof(GroupEntry));
+		memset(table->entries, 0, table->size * table->entry_size);
 	else
 		for (uint32 n = 0; n < table->count; n++)
-			table->entries[table->arrivals[n]] = (GroupEntry){0};
+			memset(group_table_at(table, table->arrivals[n]), 0, table->entry_size);
 	table->count = 0;
 	table->displacement = 0;
 }
@@ -77,13 +99,13 @@ static void
 rebuild(GroupTable *table, uint32 size)
 {
 	const GroupTable old = *table;
-	const Size bytes = size * sizeof(GroupEntry);
+	const Size bytes = size * table->entry_size;
 
 	table->allocation = MemoryContextAllocHuge(table->context, bytes + PG_CACHE_LINE_SIZE);
-	table->entries = (GroupEntry *) CACHELINEALIGN(table->allocation);
+	table->entries = (char *) CACHELINEALIGN(table->allocation);
 	prefer_huge_pages(table->entries, bytes);
 	memset(table->entries, 0, bytes);
-	table->arrivals = MemoryContextAllocHuge(table->context, size / 2 * sizeof(uint32));
+	table->arrivals = MemoryContextAllocHuge(table->context, size * sizeof(uint32));
 	table->size = size;
 	table->shift = 64 - pg_leftmost_one_pos32(size);
 	table->count = 0;
@@ -94,10 +116,10 @@ rebuild(GroupTable *table, uint32 size)
 		uint32 place = group_table_home(table, from->word);
 
 		CHECK_FOR_INTERRUPTS();
-		while (table->entries[place].best.row != NULL)
+		while (group_table_at(table, place)->best.row != NULL)
 			place = (place + 1) & (size - 1);
-		group_table_occupy(table, &table->entries[place], from->word);
-		table->entries[place] = *from;
+		group_table_occupy(table, group_table_at(table, place), from->word);
+		memcpy(group_table_at(table, place), from, table->entry_size);
 	}
 	free_arrays(&old);
 }
@@ -113,14 +135,16 @@ group_table_release(GroupTable *table)
 void
 group_table_reserve(GroupTable *table, int count)
 {
-	uint32 size = Max(2 * (table->count + count), MIN_SIZE);
+	uint32 groups = table->count + count;
+	uint32 size;
 	bool is_crowded =
 		table->spreading < SPREAD_HASH &&
 		table->displacement > (uint64) MAX_MEAN_DISPLACEMENT * table->count + DISPLACEMENT_SLACK;
 
 	if (table->count >= BATCH_ROWS / 2)
-		size = Max(size, table->planned_size);
+		groups = Max(groups, table->planned_groups);
 	table->spreading += is_crowded;
+	size = Max(places_for(table, groups), MIN_SIZE);
 	if (size > table->size || is_crowded)
 		rebuild(table, pg_nextpower2_32(Max(size, table->size)));
 }
@@ -128,7 +152,8 @@ group_table_reserve(GroupTable *table, int count)
 Size
 group_table_bytes(const GroupTable *table)
 {
-	return table->size * BYTES_PER_PLACE * (2 * (table->count + BATCH_ROWS) > table->size ? 2 : 1);
+	return table->size * bytes_per_place(table) *
+		   (places_for(table, table->count + BATCH_ROWS) > table->size ? 2 : 1);
 }
 
 bool

@@ -14,9 +14,12 @@ typedef struct GroupEntry
 {
 	uint64 word;
 
-	/* An entry is empty while best.row is NULL.  GroupAgg uses nothing else of best. */
+	/* An entry is empty while best.row is NULL. */
 	BestRows best;
 } GroupEntry;
+
+/* The entries of GroupAgg end after best.row. */
+#define SHORT_ENTRY_SIZE offsetof(GroupEntry, best.cutoff)
 
 /* How words become places.  A table that gets crowded moves on to the next of these. */
 typedef enum Spreading
@@ -31,13 +34,14 @@ typedef struct GroupTable
 	const KeyList *keys;
 	const RowLayout *layout;
 	MemoryContext context;
-	GroupEntry *entries;
+	char *entries;
+	Size entry_size;
 	void *allocation;
 	uint32 size; /* a power of two, or 0 before the first batch */
 	int shift;
 	uint32 count;
-	uint32 *arrivals;	 /* the indexes of the entries, in the order first seen */
-	uint32 planned_size; /* to which a table that is not tiny grows at once */
+	uint32 *arrivals;	   /* the indexes of the entries, in the order first seen */
+	uint32 planned_groups; /* for which a table that is not tiny makes room at once */
 
 	Spreading spreading;
 	uint64 displacement; /* the distances of all entries from their first places */
@@ -48,7 +52,10 @@ typedef struct GroupTable
 
 /* The table will allocate in the current memory context. */
 extern void group_table_init(GroupTable *table, const KeyList *keys, const RowLayout *layout,
-							 double expected_groups, Size memory);
+							 Size entry_size);
+
+/* Says how many groups to expect. */
+extern void group_table_plan(GroupTable *table, double groups, Size memory);
 
 /* A context for what the entries point to, whose blocks are small beside the memory allowed. */
 extern MemoryContext create_groups_context(Size memory);
@@ -78,13 +85,26 @@ group_table_home(const GroupTable *table, uint64 word)
 	return (uint32) (((word ^ word >> 32) * UINT64CONST(0x9E3779B97F4A7C15)) >> table->shift);
 }
 
+static inline GroupEntry *
+group_table_at(const GroupTable *table, uint32 place)
+{
+	return (GroupEntry *) (table->entries + place * table->entry_size);
+}
+
+/* The first entry at which a word may be. */
+static inline GroupEntry *
+group_table_first(const GroupTable *table, uint64 word)
+{
+	return group_table_at(table, group_table_home(table, word));
+}
+
 /* GCC deletes the call of a function that only prefetches, unless it has inlined it first. */
 static pg_attribute_always_inline void
 group_table_prefetch(const GroupTable *table, const uint64 *words, int count)
 {
 	if (table->count > CACHED_GROUPS)
 		for (int i = 0; i < count; i++)
-			__builtin_prefetch(&table->entries[group_table_home(table, words[i])]);
+			__builtin_prefetch(group_table_first(table, words[i]));
 }
 
 /* Does a row of some columns belong to a group that has its word? */
@@ -114,7 +134,7 @@ group_table_find(const GroupTable *table, uint64 word, bool word_suffices, const
 {
 	for (uint32 place = group_table_home(table, word);; place = (place + 1) & (table->size - 1))
 	{
-		GroupEntry *entry = &table->entries[place];
+		GroupEntry *entry = group_table_at(table, place);
 
 		if (entry->best.row == NULL ||
 			(entry->word == word &&
@@ -127,26 +147,29 @@ group_table_find(const GroupTable *table, uint64 word, bool word_suffices, const
 static inline void
 group_table_occupy(GroupTable *table, GroupEntry *entry, uint64 word)
 {
-	uint32 place = (uint32) (entry - table->entries);
+	uint32 place = (uint32) ((char *) entry - table->entries) / (uint32) table->entry_size;
 
-	Assert(entry->best.row == NULL && table->count < table->size / 2);
+	Assert(entry->best.row == NULL && table->count + 1 < table->size);
 	entry->word = word;
 	table->arrivals[table->count++] = place;
 	table->displacement += (place - group_table_home(table, word)) & (table->size - 1);
 }
 
+/* How many groups ahead of the one in hand a caller may prefetch what entries point to. */
+#define GROUPS_AHEAD 16
+
 /* Groups leave in the order in which they came, so that input in key order stays quick to sort. */
 static inline GroupEntry *
 group_table_nth(const GroupTable *table, uint32 n)
 {
-	const uint32 ahead = 16;
+	const uint32 ahead = GROUPS_AHEAD;
 
 	if (n + 2 * ahead < table->count)
 	{
-		__builtin_prefetch(&table->entries[table->arrivals[n + 2 * ahead]]);
-		__builtin_prefetch(table->entries[table->arrivals[n + ahead]].best.row);
+		__builtin_prefetch(group_table_at(table, table->arrivals[n + 2 * ahead]));
+		__builtin_prefetch(group_table_at(table, table->arrivals[n + ahead])->best.row);
 	}
-	return &table->entries[table->arrivals[n]];
+	return group_table_at(table, table->arrivals[n]);
 }
 
 #endif /* TOPN_GROUP_TABLE_H */

@@ -91,7 +91,8 @@ pruner_create(const PrunerSpec *spec, Reader *reader, Usage *usage)
 	pruner->reader = reader;
 	pruner->ncolumns = shape->count;
 	pruner->usage = usage;
-	group_table_init(&pruner->table, keys, layout, spec->expected_groups, spec->memory);
+	group_table_init(&pruner->table, keys, layout, sizeof(GroupEntry));
+	group_table_plan(&pruner->table, spec->expected_groups, spec->memory);
 	best_rule_init(&pruner->rule, layout, keys, spec->ranking, create_groups_context(spec->memory));
 	pruner->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "topn pruning", ALLOCSET_SMALL_SIZES);
@@ -128,8 +129,9 @@ static void
 find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 *order_words,
 				bool words_suffice, Selection *candidates)
 {
-	const GroupTable *table = &pruner->table;
-	const GroupEntry *entries = table->entries;
+	/* With a copy, the compiler knows that the loops do not change it. */
+	const GroupTable copy = pruner->table;
+	const GroupTable *table = &copy;
 	const int count = batch->count;
 	uint8 undecided[BATCH_ROWS];
 	int nundecided = 0;
@@ -139,7 +141,7 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 	group_table_prefetch(table, group_words, count);
 	for (int i = 0; i < count; i++)
 	{
-		const GroupEntry *entry = &entries[group_table_home(table, group_words[i])];
+		const GroupEntry *entry = group_table_first(table, group_words[i]);
 
 		undecided[nundecided] = i;
 		nundecided += !words_suffice | (entry->word != group_words[i]) |
@@ -147,7 +149,7 @@ find_candidates(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 
 	}
 	if (table->count > CACHED_GROUPS)
 		for (int u = 0; u < nundecided; u++)
-			best_rows_prefetch(&entries[group_table_home(table, group_words[undecided[u]])].best);
+			best_rows_prefetch(&group_table_first(table, group_words[undecided[u]])->best);
 	for (int u = 0; u < nundecided; u++)
 	{
 		int i = undecided[u];
@@ -258,6 +260,23 @@ end_round(Pruner *pruner)
 	pruner->phase = PHASE_DRAINING;
 }
 
+/* A group's heap is fetched first, and half as far ahead the rows that it points to. */
+static pg_attribute_always_inline void
+prefetch_later_groups(const Pruner *pruner)
+{
+	const GroupTable *table = &pruner->table;
+	const BoundedHeap *heap;
+
+	if (pruner->next_group + GROUPS_AHEAD >= table->count)
+		return;
+	best_rows_prefetch(
+		&group_table_at(table, table->arrivals[pruner->next_group + GROUPS_AHEAD])->best);
+	heap =
+		group_table_at(table, table->arrivals[pruner->next_group + GROUPS_AHEAD / 2])->best.others;
+	for (uint32 i = 0; i < Min(heap->count, GROUPS_AHEAD); i++)
+		__builtin_prefetch(heap->items[i].row);
+}
+
 /* A group's first row also stands for those that were dropped. */
 static const Batch *
 drain(Pruner *pruner)
@@ -270,6 +289,8 @@ drain(Pruner *pruner)
 		const BestRows *best = &group_table_nth(&pruner->table, pruner->next_group)->best;
 		uint32 held = best_rows_count(&pruner->rule, best);
 
+		if (pruner->next_row == 0 && pruner->rule.ranking.bound > 1)
+			prefetch_later_groups(pruner);
 		row_load(pruner->rule.layout, best_rows_nth(&pruner->rule, best, pruner->next_row),
 				 batch->columns, count);
 		if (pruner->spec.weighs)

@@ -19,13 +19,13 @@ typedef struct AggregateQuery
 
 	/* Set by read_aggregate_details() */
 	List *keys;
-	List *calls;		/* CallSpecs */
-	bool is_computable; /* by GroupAgg */
+	List *calls;		 /* CallSpecs */
+	bool is_computable;	 /* by GroupAgg */
 	bool calls_can_fail; /* might they raise an error? */
-	bool can_merge;		/* may it use a table of groups? */
-	bool sees_order;	/* of the rows of a group */
-	bool settles_ties;	/* does a call take rows in an order that can leave them tied? */
-	Pruning pruning;	/* whose ends have no tie keys yet */
+	bool can_merge;		 /* may it use a table of groups? */
+	bool sees_order;	 /* of the rows of a group */
+	bool settles_ties;	 /* does a call take rows in an order that can leave them tied? */
+	Pruning pruning;	 /* whose ends have no tie keys yet */
 } AggregateQuery;
 
 /* Is quick for a query that is none of our business.  Returns false if it can get no node. */

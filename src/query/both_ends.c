@@ -112,7 +112,7 @@ rows_at_both_ends(PlannerInfo *root, const List *windows, const RelOptInfo *rel,
 		int bound = rows == 0 ? bound_of_arms(condition) : 0;
 
 		/* The stock plan would test it on the rows that we drop. */
-		if (can_fail(condition) || (bound == 0 && shows_a_number(condition, NULL)))
+		if (can_fail(lfirst(cell)) || (bound == 0 && shows_a_number(condition, NULL)))
 			return 0;
 		rows += bound;
 	}

@@ -51,7 +51,7 @@ typedef struct Level
 	List *keys;		   /* the stage's leading keys as this query sees them */
 	bool knows_keys;
 	bool descends; /* the first of them */
-	int relid; /* of the relation through which the rows come, or 0 */
+	int relid;	   /* of the relation through which the rows come, or 0 */
 } Level;
 
 static const Consumer blind = {.demand = DEMAND_ALL};
@@ -202,7 +202,7 @@ through_grouping(const Level *level, Consumer consumer, const List *clauses)
 		return blind;
 	return (Consumer){.sees_order = consumer.demand == DEMAND_SOME && consumer.wanted > 0,
 					  .demand = consumer.demand,
-.join_may_stop = consumer.join_may_stop,
+					  .join_may_stop = consumer.join_may_stop,
 					  .wanted = consumer.wanted};
 }
 
@@ -240,7 +240,8 @@ combine(Consumer a, Consumer b)
 {
 	return (Consumer){a.sees_order || b.sees_order, a.sees_ties || b.sees_ties,
 					  a.stores || b.stores,			false,
-					  Max(a.demand, b.demand), a.join_may_stop || b.join_may_stop, Max(a.wanted, b.wanted)};
+					  Max(a.demand, b.demand),		a.join_may_stop || b.join_may_stop,
+					  Max(a.wanted, b.wanted)};
 }
 
 static Consumer

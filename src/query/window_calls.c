@@ -131,9 +131,8 @@ is_at_least(const Node *arg, int64 least)
 {
 	const Const *constant = (const Const *) arg;
 
-	return IsA(arg, Const) &&
-		   (constant->constisnull ||
-			signed_value(constant->constvalue, constant->constlen) >= least);
+	return IsA(arg, Const) && (constant->constisnull ||
+							   signed_value(constant->constvalue, constant->constlen) >= least);
 }
 
 static bool

@@ -18,7 +18,8 @@ extern Node *work_above_input(Node *node, const PathTarget *input_target);
 extern Reach call_reach(const WindowFunc *call, const Window *window);
 
 extern bool call_sees_ties(const WindowFunc *call, const Window *window);
-extern bool call_can_fail(const WindowFunc *call, const Window *window, const PathTarget *input_target);
+extern bool call_can_fail(const WindowFunc *call, const Window *window,
+						  const PathTarget *input_target);
 
 /* Might the outputs raise an error, given the results of the window functions? */
 extern bool outputs_can_fail(Node *outputs, const PathTarget *input_target);

@@ -20,7 +20,6 @@
 
 /* On a page with fewer rows, most cache lines hold nothing that we read. */
 #define DENSE_PAGE_ROWS 24
-#define LINE_BYTES 64
 #define PREFETCH_LINES (BLCKSZ / LINE_BYTES / 3 + 1)
 
 typedef struct PageSource

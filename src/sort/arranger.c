@@ -46,7 +46,6 @@ struct Arranger
 
 	/* The methods that stream */
 	ReadAhead policy;
-	int portion_rows;
 	ChangeFinder finder;
 	Batch pending; /* the latest input, with the run column after the others */
 	int next_pending;
@@ -101,6 +100,8 @@ arranger_create(const ArrangerSpec *spec, const RowShape *shape, BatchFeed input
 		arranger->sorter = create_run_sorter(arranger);
 	else if (spec->method != ARRANGE_NOTHING)
 		arranger->sorter = sorter_create(shape, arranger->keys, spec->quota, spec->memory, usage);
+	if (spec->method == ARRANGE_HASHED)
+		sorter_allow_any_group_order(arranger->sorter);
 	return arranger;
 }
 
@@ -112,7 +113,6 @@ arranger_start(Arranger *arranger, ReadAhead policy, SharedExchange *shared, dsa
 	arranger->shared = shared;
 	arranger->area = area;
 	arranger->is_done = false;
-	arranger->portion_rows = 0;
 	arranger->pending.count = arranger->next_pending = 0;
 	if (arranger->output.changes != NULL)
 		change_finder_reset(&arranger->finder);
@@ -231,18 +231,34 @@ read_pending(Arranger *arranger)
 	return true;
 }
 
+static int
+start_of_last_run(const Arranger *arranger)
+{
+	int row = arranger->pending.count - 1;
+
+	while (row > 0 && arranger->pending.changes[row] >= arranger->spec.npresorted)
+		row--;
+	return row;
+}
+
 /* Loads whole runs, until they have the rows that the policy asks for. */
 static void
 load_runs(Arranger *arranger)
 {
 	const Batch *pending = &arranger->pending;
-	int64 missing = arranger->portion_rows =
-		next_step_size(arranger->policy, arranger->portion_rows, PORTION_ROWS);
+	int64 missing = arranger->policy == READ_AHEAD_FREELY ? PORTION_ROWS : 1;
 
 	while (arranger->next_pending < pending->count || read_pending(arranger))
 	{
 		int first = arranger->next_pending;
 		int end = (int) Min(first + Max(missing, 0), pending->count);
+
+		/*
+		 * The input comes in growing steps, and the runs that it has completed cost no more
+		 * reading.
+		 */
+		if (arranger->policy == READ_AHEAD_GRADUALLY)
+			end = Max(end, start_of_last_run(arranger));
 
 		while (end < pending->count && pending->changes[end] >= arranger->spec.npresorted)
 			end++;

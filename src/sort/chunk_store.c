@@ -25,6 +25,8 @@
 /* Shared memory is taken in pieces of up to this size. */
 #define MAX_SLAB_SIZE ((Size) 512 * 1024)
 
+#define MAX_PREFETCHED_BYTES 4096
+
 /* Blocks from the start of a file, for counting the blocks between two offsets. */
 #define BLOCKS(offset) (((offset) + BLCKSZ - 1) / BLCKSZ)
 
@@ -193,6 +195,7 @@ add_slab(ChunkStore *store, Size needed)
 		*(dsa_pointer *) dsa_get_address(store->area, slab) = first =
 			dsa_pointer_atomic_read(&store->shared->slabs);
 	while (!dsa_pointer_atomic_compare_exchange(&store->shared->slabs, &first, slab));
+	map_pages_at_once(dsa_get_address(store->area, slab), size);
 	store->slab_free = slab + sizeof(dsa_pointer);
 	store->slab_room = size - sizeof(dsa_pointer);
 	return true;
@@ -230,6 +233,13 @@ chunk_store_put(ChunkStore *store, int side, const Chunk *chunk, Size size)
 	return place;
 }
 
+static void *
+memory_address(const ChunkStore *store, ChunkPlace place)
+{
+	return store->shared != NULL ? dsa_get_address(store->area, place.offset)
+								 : (void *) (uintptr_t) place.offset;
+}
+
 const Chunk *
 chunk_store_get(ChunkStore *store, ChunkPlace place, Arena *arena)
 {
@@ -240,8 +250,7 @@ chunk_store_get(ChunkStore *store, ChunkPlace place, Arena *arena)
 
 	CHECK_FOR_INTERRUPTS();
 	if (place.file == IN_MEMORY)
-		return store->shared != NULL ? dsa_get_address(store->area, place.offset)
-									 : (void *) (uintptr_t) place.offset;
+		return memory_address(store, place);
 	file = open_file(store, place.file);
 	chunk = arena_allocate(arena, place.size);
 	start = start_timing();
@@ -335,6 +344,19 @@ chunk_writer_finish(ChunkWriter *writer)
 	return writer->last;
 }
 
+/* The chunks of a chain lie far apart, and are too small for the processor to see them coming. */
+static pg_attribute_always_inline void
+prefetch_chunk(const ChunkStore *store, ChunkPlace place)
+{
+	const char *start;
+
+	if (place.size == 0 || place.file != IN_MEMORY)
+		return;
+	start = memory_address(store, place);
+	for (Size offset = 0; offset < Min(place.size, MAX_PREFETCHED_BYTES); offset += LINE_BYTES)
+		__builtin_prefetch(start + offset);
+}
+
 const Fragment *
 chunk_reader_next(ChunkReader *reader)
 {
@@ -355,6 +377,7 @@ chunk_reader_next(ChunkReader *reader)
 		reader->position = chunk->data;
 		reader->end = (const char *) chunk + reader->next.size;
 		reader->next = chunk->link;
+		prefetch_chunk(reader->store, reader->next);
 	}
 	fragment = (const Fragment *) reader->position;
 	reader->position += fragment->size;

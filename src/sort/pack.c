@@ -33,6 +33,9 @@ typedef enum NullShare
 	NULLS_ALL
 } NullShare;
 
+/* Comparisons that do not wait for one another. */
+#define LANES 4
+
 #define BITMAP_BYTES(count) (((count) + BITS_PER_BYTE - 1) / BITS_PER_BYTE)
 
 /* Gives the end of the buffer, with room for size bytes and for a word that runs past them. */
@@ -55,12 +58,30 @@ pad_to_alignment(StringInfo out)
 static pg_attribute_always_inline void
 find_extremes(Column column, Size count, bool has_nulls, int64 *low, int64 *high)
 {
-	for (Size i = 0; i < count; i++)
-	{
-		bool counts = !has_nulls || !column.isnull[i];
+	int64 lows[LANES];
+	int64 highs[LANES];
 
-		*low = Min(*low, counts ? (int64) column.values[i] : PG_INT64_MAX);
-		*high = Max(*high, counts ? (int64) column.values[i] : PG_INT64_MIN);
+	for (int lane = 0; lane < LANES; lane++)
+	{
+		lows[lane] = *low;
+		highs[lane] = *high;
+	}
+	for (Size first = 0; first < count; first += LANES)
+	{
+#pragma GCC unroll 4
+		for (int lane = 0; lane < LANES; lane++)
+		{
+			Size i = Min(first + lane, count - 1);
+			bool counts = !has_nulls || !column.isnull[i];
+
+			lows[lane] = Min(lows[lane], counts ? (int64) column.values[i] : PG_INT64_MAX);
+			highs[lane] = Max(highs[lane], counts ? (int64) column.values[i] : PG_INT64_MIN);
+		}
+	}
+	for (int lane = 0; lane < LANES; lane++)
+	{
+		*low = Min(*low, lows[lane]);
+		*high = Max(*high, highs[lane]);
 	}
 }
 

@@ -20,7 +20,7 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
-#include "sort/radix.h"
+#include "sort/grouping.h"
 
 #define INSERTION_ITEMS 12
 
@@ -35,8 +35,12 @@
 
 #define PREFETCH_DISTANCE 8
 
+/* Between these numbers of rows, a hash table finds their groups faster than sorting does. */
+#define MIN_HASHED_ROWS 64
+#define MAX_HASHED_ROWS (1 << 18)
+
 /* Up to this many best rows of a group are picked out before they are sorted. */
-#define MAX_SELECTED 8
+#define MAX_SELECTED 10
 
 /* The change of an item that was not picked. */
 #define DROPPED PG_INT32_MAX
@@ -239,6 +243,7 @@ nth_word(const RadixItem *items, Size count, int n, uint64 flip)
 	{
 		const uint64 word = items[i].word ^ flip;
 
+#pragma GCC unroll 10
 		for (int k = n - 1; k > 0; k--)
 			least[k] = Min(least[k], Max(least[k - 1], word));
 		least[0] = Min(least[0], word);
@@ -276,10 +281,26 @@ select_rows(RadixSort *sort, RadixItem *items, Size count, int rows)
 static inline void
 select_best(RadixSort *sort, RadixItem *items, Size count)
 {
-	if (sort->quota.rows == 1)
-		select_rows(sort, items, count, 1);
-	else
-		select_rows(sort, items, count, sort->quota.rows);
+	/* With a constant, the best words so far stay in registers. */
+	switch (sort->quota.rows)
+	{
+		case 1:
+			select_rows(sort, items, count, 1);
+			break;
+		case 2:
+			select_rows(sort, items, count, 2);
+			break;
+		case 3:
+			select_rows(sort, items, count, 3);
+			break;
+		case 4:
+		case 5:
+			select_rows(sort, items, count, 5);
+			break;
+		default:
+			select_rows(sort, items, count, MAX_SELECTED);
+			break;
+	}
 }
 
 /* Finishes a run of items that are equal on keyno and all keys before it. */
@@ -407,22 +428,11 @@ is_one_toasted_value(const RadixSort *sort, const RadixItem *items, Size count, 
 	return true;
 }
 
-/* Sorts items that are equal on the keys before keyno, and on depth bytes of that one. */
-static void
-sort_from_key(RadixSort *sort, RadixItem *items, Size count, int keyno, int depth)
+/* Finishes each run of items with the same word, which are equal on all that comes before it. */
+static pg_attribute_always_inline void
+finish_runs(RadixSort *sort, RadixItem *items, Size count, int keyno, int depth)
 {
-	KeyValues values = values_of_key(sort, keyno);
-
-	if (is_one_toasted_value(sort, items, count, keyno))
-	{
-		finish_run(sort, items, count, keyno);
-		return;
-	}
-	load_words(values, items, count, depth);
-	if (count <= INSERTION_ITEMS)
-		insertion_sort(items, items, count);
-	else
-		sort_words(items, sort->spare, count, sort->bins);
+	const Key *key = &sort->keys->keys[keyno].key;
 
 	CHECK_FOR_INTERRUPTS();
 	for (Size start = 0, end; start < count; start = end)
@@ -433,12 +443,77 @@ sort_from_key(RadixSort *sort, RadixItem *items, Size count, int keyno, int dept
 			end++;
 		if (end - start == 1)
 			items[start].change = keyno;
-		else if (key_word_is_exact(values.key, word) ||
+		else if (key_word_is_exact(key, word) ||
 				 is_one_toasted_value(sort, items + start, end - start, keyno))
 			finish_run(sort, items + start, end - start, keyno);
 		else
 			finish_inexact_run(sort, items + start, end - start, keyno, depth);
 	}
+}
+
+/* Sorts items that are equal on the keys before keyno, and on depth bytes of that one. */
+static void
+sort_from_key(RadixSort *sort, RadixItem *items, Size count, int keyno, int depth)
+{
+	if (is_one_toasted_value(sort, items, count, keyno))
+	{
+		finish_run(sort, items, count, keyno);
+		return;
+	}
+	load_words(values_of_key(sort, keyno), items, count, depth);
+	if (count <= INSERTION_ITEMS)
+		insertion_sort(items, items, count);
+	else
+		sort_words(items, sort->spare, count, sort->bins);
+	finish_runs(sort, items, count, keyno, depth);
+}
+
+/* Gives each row of a store its word for one key. */
+static void
+load_all_words(const RadixSort *sort, int keyno, uint64 *words)
+{
+	const KeyValues values = values_of_key(sort, keyno);
+	const Size count = sort->store->count;
+
+	for (Size first = 0; first < count; first += BATCH_ROWS)
+	{
+		CHECK_FOR_INTERRUPTS();
+		key_words(values.key, values.column.values + first, values.column.isnull + first,
+				  (int) Min(count - first, BATCH_ROWS), words + first);
+	}
+}
+
+static bool
+words_are_exact(const Key *key, const uint64 *words, Size count)
+{
+	bool are_exact = true;
+
+	for (Size i = 0; i < count; i++)
+		are_exact &= key_word_is_exact(key, words[i]);
+	return are_exact;
+}
+
+/* Sorts all the rows, if the groups may come in any order.  Returns the number of items. */
+static Size
+sort_by_hashing(RadixSort *sort, RadixItem *items)
+{
+	const KeyList *keys = sort->keys;
+	Size count = sort->store->count;
+	Grouping grouping = grouping_begin(sort->spare, count);
+
+	load_all_words(sort, 0, grouping.words);
+	grouping_find_leaders(&grouping, items);
+	if (sort->quota.rows == 1 && !sort->quota.both_ends && keys->ngroup == 1 && keys->count > 1 &&
+		key_words_are_cheap(&keys->keys[1].key) && grouping.ngroups < count &&
+		words_are_exact(&keys->keys[0].key, grouping.words, count))
+	{
+		load_all_words(sort, 1, (uint64 *) items);
+		grouping_keep_least(&grouping, (uint64 *) items);
+	}
+	count = grouping_arrange(&grouping, items);
+	finish_runs(sort, items, count, 0, 0);
+	items[0].change = CHANGE_FIRST_ROW;
+	return count;
 }
 
 Size
@@ -448,9 +523,10 @@ radix_space_size(Size count)
 }
 
 Size
-radix_sort(const KeyList *keys, ColumnStore *store, GroupQuota quota, void *space)
+radix_sort(const KeyList *keys, ColumnStore *store, GroupQuota quota, bool groups_in_order,
+		   void *space)
 {
-	const Size count = store->count;
+	Size count = store->count;
 	RadixItem *items = space;
 	RadixSort sort = {keys, store, quota, items + count, (uint32 *) (items + 2 * count)};
 	Size kept = 0;
@@ -458,7 +534,10 @@ radix_sort(const KeyList *keys, ColumnStore *store, GroupQuota quota, void *spac
 	Assert(count <= RADIX_MAX_ROWS);
 	for (Size i = 0; i < count; i++)
 		items[i].row = i;
-	if (count > 0)
+	if (!groups_in_order && keys->ngroup > 0 && count >= MIN_HASHED_ROWS &&
+		count <= MAX_HASHED_ROWS && !is_one_toasted_value(&sort, items, count, 0))
+		count = sort_by_hashing(&sort, items);
+	else if (count > 0)
 		finish_run(&sort, items, count, CHANGE_FIRST_ROW);
 	if (quota.rows == 0)
 		return count;

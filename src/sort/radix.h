@@ -33,8 +33,10 @@ extern Size radix_space_size(Size count);
 
 /*
  * Sorts the rows of a store, and leaves their items at the start of space.  It may drop
- * the rows outside the quota.  Returns the number kept.
+ * the rows outside the quota.  Unless groups_in_order, groups come in any order.  Returns the
+ * number kept.
  */
-extern Size radix_sort(const KeyList *keys, ColumnStore *store, GroupQuota quota, void *space);
+extern Size radix_sort(const KeyList *keys, ColumnStore *store, GroupQuota quota,
+					   bool groups_in_order, void *space);
 
 #endif /* TOPN_RADIX_H */

@@ -33,6 +33,7 @@ struct Sorter
 	const RowShape *shape;
 	KeyList *keys;
 	GroupQuota quota;
+	bool shuffles_groups; /* unless it has runs, which must be merged */
 	Size memory;
 	Size peak;
 	Usage *usage;
@@ -100,6 +101,12 @@ sorter_has_spilled(const Sorter *sorter)
 }
 
 void
+sorter_allow_any_group_order(Sorter *sorter)
+{
+	sorter->shuffles_groups = true;
+}
+
+void
 sorter_set_memory(Sorter *sorter, Size memory)
 {
 	sorter->memory = memory;
@@ -134,7 +141,8 @@ sort_in_memory(Sorter *sorter)
 		sorter->items = MemoryContextAllocHuge(sorter->context, sorter->space_size);
 	}
 	sorter->peak = Max(sorter->peak, sorter_bytes(sorter));
-	sorter->nitems = radix_sort(sorter->keys, &sorter->rows, sorter->quota, sorter->items);
+	sorter->nitems = radix_sort(sorter->keys, &sorter->rows, sorter->quota,
+								!sorter->shuffles_groups || sorter->store != NULL, sorter->items);
 	sorter->next_item = 0;
 	sorter->usage->dropped += (int64) (count - sorter->nitems);
 	for (int c = 0; c < sorter->shape->count && count > 0; c++)

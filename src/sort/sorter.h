@@ -17,6 +17,8 @@ typedef struct Sorter Sorter;
 extern Sorter *sorter_create(const RowShape *shape, KeyList *keys, GroupQuota quota, Size memory,
 							 Usage *usage);
 
+extern void sorter_allow_any_group_order(Sorter *sorter);
+
 /* Copies count rows of some columns, from first on. */
 extern void sorter_add(Sorter *sorter, const Column *columns, int first, int count);
 

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "utils/expandeddatum.h"
 
@@ -33,6 +34,16 @@ prefer_huge_pages(void *start, Size size)
 
 	if (first < end)
 		madvise((void *) first, end - first, MADV_HUGEPAGE);
+#endif
+}
+
+void
+map_pages_at_once(void *start, Size size)
+{
+#ifdef MADV_POPULATE_WRITE
+	uintptr_t first = TYPEALIGN_DOWN(sysconf(_SC_PAGESIZE), start);
+
+	madvise((void *) first, (uintptr_t) start + size - first, MADV_POPULATE_WRITE);
 #endif
 }
 
@@ -68,6 +79,8 @@ arena_allocate_in_new_block(Arena *arena, Size size)
 
 		block = MemoryContextAllocHuge(arena->context, offsetof(ArenaBlock, data) + block_size);
 		block->size = block_size;
+		if (block_size == MAX_BLOCK_SIZE)
+			map_pages_at_once(block->data, block_size);
 	}
 	push_block(&arena->used_blocks, block);
 	arena->taken += block->size;

@@ -38,6 +38,9 @@ extern void arena_release(Arena *arena);
 /* Tells the kernel that a large array will be used all over, before it is first written. */
 extern void prefer_huge_pages(void *start, Size size);
 
+/* Has the kernel map memory that is about to be written, which saves a fault for each page. */
+extern void map_pages_at_once(void *start, Size size);
+
 extern void *arena_allocate_in_new_block(Arena *arena, Size size);
 extern Datum arena_flatten(Arena *arena, Datum expanded);
 

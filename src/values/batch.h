@@ -17,6 +17,9 @@
 /* Whoever copies values into a batch ends it early once they take this much. */
 #define BATCH_BYTES ((Size) 32 * 1024)
 
+/* Of the processor's cache, for prefetching. */
+#define LINE_BYTES 64
+
 typedef struct Column
 {
 	Datum *values;

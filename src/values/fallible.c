@@ -43,7 +43,9 @@ function_can_fail(Oid function, void *context)
 		case F_NOW:
 			return false;
 		default:
-			return !is_integer_to_numeric(function) && (!get_func_leakproof(function) || func_volatile(function) == PROVOLATILE_VOLATILE);
+			return !is_integer_to_numeric(function) &&
+				   (!get_func_leakproof(function) ||
+					func_volatile(function) == PROVOLATILE_VOLATILE);
 	}
 }
 
@@ -58,7 +60,8 @@ is_modest_numeric(const Node *node, int depth)
 
 	if (IsA(node, Const))
 		return !((const Const *) node)->constisnull &&
-			   fabs(DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, ((const Const *) node)->constvalue))) < DBL_MAX;
+			   fabs(DatumGetFloat8(DirectFunctionCall1(
+				   numeric_float8_no_overflow, ((const Const *) node)->constvalue))) < DBL_MAX;
 	if (IsA(node, FuncExpr))
 		return is_integer_to_numeric(((const FuncExpr *) node)->funcid);
 	if (!IsA(node, OpExpr))
@@ -89,7 +92,8 @@ can_fail_walker(Node *node, void *context)
 		case T_NullIfExpr:
 		case T_OpExpr:
 		case T_ScalarArrayOpExpr:
-			if (check_functions_in_node(node, function_can_fail, NULL) && !(IsA(node, OpExpr) && is_modest_numeric(node, 0)))
+			if (check_functions_in_node(node, function_can_fail, NULL) &&
+				!(IsA(node, OpExpr) && is_modest_numeric(node, 0)))
 				return true;
 			break;
 		case T_ArrayCoerceExpr:

@@ -120,6 +120,13 @@ key_word_is_exact(const Key *key, uint64 word)
 	return ((word ^ key->flip) & key->inexact_mask) == 0;
 }
 
+/* Is a word made of a few bytes of its value, with no call of the type's own functions? */
+static inline bool
+key_words_are_cheap(const Key *key)
+{
+	return key->kind <= KEY_INTERVAL;
+}
+
 static inline int
 key_compare_words(uint64 a, uint64 b)
 {

@@ -37,11 +37,22 @@ numeric_field(const char *data, Size position)
 	return field;
 }
 
-/* Zero past the end.  It has no branch, since the number of digits varies unpredictably. */
-static inline uint64
-numeric_digit(const char *data, Size position, Size nfields)
+/*
+ * The count digits that follow a field, as a number in some base.  Their count is from 1 to
+ * WORD_DIGITS and varies unpredictably, so we load four fields that exist, and mask the repeats.
+ */
+static pg_attribute_always_inline uint64
+numeric_digits(const char *field, Size count, uint64 base)
 {
-	return numeric_field(data, Min(position, nfields - 1)) & -(uint64) (position < nfields);
+	static const uint16 masks[WORD_DIGITS + 1][WORD_DIGITS] = {
+		[2] = {0, 0, PG_UINT16_MAX},
+		[3] = {0, PG_UINT16_MAX, PG_UINT16_MAX},
+		[4] = {PG_UINT16_MAX, PG_UINT16_MAX, PG_UINT16_MAX}};
+
+	Assert(count >= 1 && count <= WORD_DIGITS);
+	return (numeric_field(field, 1) & masks[count][0]) * base * base * base +
+		   (numeric_field(field, count / 2) & masks[count][1]) * base * base +
+		   (numeric_field(field, count - 1) & masks[count][2]) * base + numeric_field(field, count);
 }
 
 /* data follows the varlena header, and need not be aligned. */
@@ -78,11 +89,12 @@ numeric_word(const char *data, Size length)
 		magnitude = (KEY_SIGN >> 1) | KEY_INEXACT;
 	else
 	{
-		magnitude = (uint64) (weight + WORD_MAX_WEIGHT) << 4 * DIGIT_BITS |
-					numeric_digit(data, first_digit, nfields) << 3 * DIGIT_BITS |
-					numeric_digit(data, first_digit + 1, nfields) << 2 * DIGIT_BITS |
-					numeric_digit(data, first_digit + 2, nfields) << DIGIT_BITS |
-					numeric_digit(data, first_digit + 3, nfields);
+		const Size count = Min(nfields - first_digit, WORD_DIGITS);
+
+		magnitude =
+			(uint64) (weight + WORD_MAX_WEIGHT) << WORD_DIGITS * DIGIT_BITS |
+			numeric_digits(data + (first_digit - 1) * sizeof(uint16), count, 1 << DIGIT_BITS)
+				<< (WORD_DIGITS - count) * DIGIT_BITS;
 		magnitude = magnitude << 1 | (nfields > first_digit + WORD_DIGITS);
 	}
 	return negative ? KEY_SIGN - magnitude : KEY_SIGN + magnitude;

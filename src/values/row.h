@@ -72,6 +72,17 @@ row_size(const RowLayout *layout, const Row *row)
 	return layout->variable ? row_uint32(row, 0) : (Size) layout->fixed_size;
 }
 
+/* Makes a row claim the spare bytes after it, up to some size. */
+static inline void
+row_pad(const RowLayout *layout, Row *row, Size size)
+{
+	const uint32 stored = (uint32) size;
+
+	Assert(size >= row_size(layout, row));
+	if (layout->variable)
+		memcpy(row, &stored, sizeof(stored));
+}
+
 static inline bool
 row_isnull(const Row *row, Field field)
 {

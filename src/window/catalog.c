@@ -33,7 +33,7 @@
 #define SESSION_FUNCTION(entry, sight, rises, routine)                                             \
 	{                                                                                              \
 		.address = (entry), .reach = REACH_BEFORE, .ties = (sight), .never_falls = (rises),        \
-		.checks = CHECKS_SESSION, .begin = begin_session, .fill = (routine)                               \
+		.checks = CHECKS_SESSION, .begin = begin_session, .fill = (routine)                        \
 	}
 
 /* The first entry stands for all aggregates. */

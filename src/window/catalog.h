@@ -64,9 +64,9 @@ typedef struct WindowFunction
 	Reach reach;
 	TieSight ties;
 	RankRole role;
-	Ranking ranking;   /* for ROLE_RANKING */
-	bool never_falls;  /* is each result at least the one before, unless either is NULL? */
-	bool skips_rows;   /* does WindowAgg evaluate its arguments for only some rows? */
+	Ranking ranking;  /* for ROLE_RANKING */
+	bool never_falls; /* is each result at least the one before, unless either is NULL? */
+	bool skips_rows;  /* does WindowAgg evaluate its arguments for only some rows? */
 	ArgumentChecks checks;
 	bool reads_others; /* must rows other than the current ones be at hand, whatever the frame? */
 

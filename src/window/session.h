@@ -76,18 +76,13 @@ session_reset(SessionState *session)
 }
 
 /*
- * Is this the usual row, for which the rule comes down to one addition of integers?  If so, gives
- * its time and gap.
- *
- * That takes integers or timestamps, a gap without days or months, and no use of max_duration,
- * split_on or restart.  A row with a bad argument, an infinite time or a sum out of range is never
- * plain, so the caller has no errors to raise.
+ * Do a row's arguments, apart from ts, bring the rule down to one addition of integers?  If so,
+ * gives the gap.  That takes integers or timestamps, a gap without days or months, and no use of
+ * max_duration, split_on or restart.  A bad argument is never plain.
  */
 static inline bool
-session_row_is_plain(const SessionState *session, const NullableDatum *args, int64 *time,
-					 int64 *gap)
+session_options_are_plain(const SessionState *session, const NullableDatum *args, int64 *gap)
 {
-	Datum ts = args[SESSION_ARG_TS].value;
 	Datum span = args[SESSION_ARG_GAP].value;
 
 	if (args[SESSION_ARG_GAP].isnull || !args[SESSION_ARG_MAX_DURATION].isnull ||
@@ -101,24 +96,15 @@ session_row_is_plain(const SessionState *session, const NullableDatum *args, int
 
 		if (interval->month != 0 || interval->day != 0)
 			return false;
-		*time = DatumGetTimestamp(ts);
 		*gap = interval->time;
 	}
 	else if (session->kind == TIME_INT8)
-	{
-		*time = DatumGetInt64(ts);
 		*gap = DatumGetInt64(span);
-	}
 	else if (session->kind == TIME_INT4)
-	{
-		*time = DatumGetInt32(ts);
 		*gap = DatumGetInt32(span);
-	}
 	else
 		return false;
-
-	return *gap >= 0 && *time >= session->last_ticks && *time > PG_INT64_MIN &&
-		   *time < PG_INT64_MAX - *gap;
+	return *gap >= 0;
 }
 
 /*
@@ -144,25 +130,36 @@ session_count_row(SessionState *session, Datum ts, bool opens)
 }
 
 /*
+ * Steps to the next row, whose options are plain.  Returns false, and changes nothing, if its time
+ * is out of order or infinite, or the sum would be out of range.
+ */
+static inline bool
+session_advance_plainly(SessionState *session, Datum ts, int64 gap)
+{
+	const int64 time = session->kind == TIME_INT4 ? DatumGetInt32(ts) : DatumGetInt64(ts);
+
+	if (unlikely(time < session->last_ticks || time == PG_INT64_MIN || time >= PG_INT64_MAX - gap))
+		return false;
+	session_count_row(session, ts, time > session->reach.ticks);
+	session->last_ticks = time;
+	session->reach.ticks = Max(session->reach.ticks, time + gap);
+	return true;
+}
+
+/*
  * Steps to the next row, given its NUM_SESSION_ARGS arguments.  Returns false, and changes nothing,
  * if its ts is null.  Call it in a short-lived memory context.
  */
 static inline bool
 session_advance(SessionState *session, const NullableDatum *args)
 {
-	int64 time;
 	int64 gap;
 
 	if (args[SESSION_ARG_TS].isnull)
 		return false;
 
-	if (likely(session_row_is_plain(session, args, &time, &gap)))
-	{
-		session_count_row(session, args[SESSION_ARG_TS].value, time > session->reach.ticks);
-		session->last_ticks = time;
-		session->reach.ticks = Max(session->reach.ticks, time + gap);
-	}
-	else
+	if (!session_options_are_plain(session, args, &gap) ||
+		!session_advance_plainly(session, args[SESSION_ARG_TS].value, gap))
 		session_apply_rule(session, args);
 
 	Assert(session->id >= 1 && session->row_number >= 1);

@@ -57,6 +57,50 @@ begin_session(WindowCall *call)
 	init_session(call, call->state);
 }
 
+static bool
+only_times_vary(const WindowCall *call)
+{
+	for (int a = SESSION_ARG_GAP; a < NUM_SESSION_ARGS; a++)
+		if (!IsA(list_nth(call->spec->args, a), Const))
+			return false;
+	return true;
+}
+
+/*
+ * Fills the results up to the first row that is not plain, and returns their number.  The arguments
+ * but ts are the same for all rows.  On a copy of the state, the loop stays in registers.
+ */
+static pg_attribute_always_inline int
+fill_plain_rows(SessionState *shared, const WindowSpan *span, const Column *columns, Column out,
+				SessionResult wanted)
+{
+	const Column ts = columns[SESSION_ARG_TS];
+	const int64 *numbers = span->numbers;
+	const int count = span->rows.count;
+	SessionState session = *shared;
+	NullableDatum args[NUM_SESSION_ARGS];
+	int64 gap;
+	int i;
+
+	for (int a = 0; a < NUM_SESSION_ARGS; a++)
+		args[a] = column_get(columns[a], 0);
+	if (!session_options_are_plain(&session, args, &gap))
+		return 0;
+	for (i = 0; i < count && !ts.isnull[i]; i++)
+	{
+		if (numbers[i] == 1)
+			session_reset(&session);
+		if (!session_advance_plainly(&session, ts.values[i], gap))
+			break;
+		out.values[i] = wanted == RESULT_START
+							? session.start
+							: Int64GetDatum(wanted == RESULT_ID ? session.id : session.row_number);
+	}
+	memset(out.isnull, false, i);
+	*shared = session;
+	return i;
+}
+
 static pg_attribute_always_inline void
 fill_session(WindowCall *call, const WindowSpan *span, Column out, SessionResult wanted)
 {
@@ -65,7 +109,8 @@ fill_session(WindowCall *call, const WindowSpan *span, Column out, SessionResult
 
 	for (int a = 0; a < NUM_SESSION_ARGS; a++)
 		columns[a] = span_argument(call, span, a);
-	for (int i = 0; i < span->rows.count; i++)
+	for (int i = only_times_vary(call) ? fill_plain_rows(session, span, columns, out, wanted) : 0;
+		 i < span->rows.count; i++)
 	{
 		NullableDatum args[NUM_SESSION_ARGS];
 
