@@ -38,6 +38,9 @@
 /* Past this many tied rows in the wrong order, a descent for the first of them is cheaper. */
 #define MAX_REVERSED_TIES 8
 
+/* For more entries of a group than this, a limit on the cursor saves little. */
+#define MAX_ENTRY_LIMIT 64
+
 typedef enum Phase
 {
 	PHASE_BETWEEN_GROUPS,
@@ -75,6 +78,7 @@ typedef struct GroupSkip
 
 	GroupWalk walk;
 	IndexCursor *cursor;
+	int entry_limit; /* that should do for an end, or 0 */
 	EndProgress progress;
 	bool knows_group; /* is walk.group set?  Without a walk, the first entry sets it. */
 
@@ -135,6 +139,11 @@ prepare(GroupSkip *self)
 								   ((ScanState *) node->input)->ss_currentRelation);
 	self->scratch = AllocSetContextCreate(CurrentMemoryContext, "GroupSkip", ALLOCSET_SMALL_SIZES);
 	store_init(&self->rows, node_input_shape(node));
+
+	/* The entry after the last row shows whether that has ties. */
+	if (node->spec.bound != NULL && IsA(node->spec.bound, Const) &&
+		node_bound(node) < MAX_ENTRY_LIMIT)
+		self->entry_limit = (int) node_bound(node) + 2;
 }
 
 static void
@@ -151,10 +160,31 @@ group_skip_start(GroupNode *node, bool is_first)
 	self->has_finished = false;
 }
 
-static void
-seek_in_group(GroupSkip *self, IndexRange range, ScanDirection direction)
+static bool
+goes_row_by_row(const GroupNode *node)
 {
-	index_cursor_seek(self->cursor, range, INDEX_MAX_KEYS, direction);
+	return node->read_ahead == READ_AHEAD_NEVER && node->spec.demand == DEMAND_SOME;
+}
+
+/* An end that is cut off is read again, so until it is finished its rows must stay in the batch. */
+static int
+usable_limit(const GroupSkip *self)
+{
+	return self->rows.count + self->entry_limit < BATCH_ROWS && !goes_row_by_row(&self->node)
+			   ? self->entry_limit
+			   : 0;
+}
+
+static IndexCursor *
+current_cursor(const GroupSkip *self)
+{
+	return self->progress.uses_walk ? self->walk.cursor : self->cursor;
+}
+
+static void
+seek_in_group(GroupSkip *self, IndexRange range, ScanDirection direction, int limit)
+{
+	index_cursor_seek(self->cursor, range, INDEX_MAX_KEYS, direction, limit);
 	self->work.descents++;
 	self->progress.uses_walk = false;
 	self->progress.taken = NULL;
@@ -162,12 +192,12 @@ seek_in_group(GroupSkip *self, IndexRange range, ScanDirection direction)
 
 /* Seeks the entries of the group whose first order column passes a test, or with EQUAL all. */
 static void
-seek_half(GroupSkip *self, ColumnTest test)
+seek_half(GroupSkip *self, ColumnTest test, int limit)
 {
 	const int ngroup = self->node.spec.skip.ngroup;
 
 	seek_in_group(self, (IndexRange){&self->walk.group, ngroup - (test == COLUMN_EQUAL), test},
-				  self->progress.end->direction);
+				  self->progress.end->direction, limit);
 }
 
 /*
@@ -199,7 +229,19 @@ begin_end(GroupSkip *self, const SkipEnd *end, bool may_use_walk)
 		return;
 	if (has_halves)
 		progress->other_half = end->nulls_first ? COLUMN_NOT_NULL : COLUMN_NULL;
-	seek_half(self, !has_halves ? COLUMN_EQUAL : end->nulls_first ? COLUMN_NULL : COLUMN_NOT_NULL);
+	seek_half(self,
+			  !has_halves		 ? COLUMN_EQUAL
+			  : end->nulls_first ? COLUMN_NULL
+								 : COLUMN_NOT_NULL,
+			  usable_limit(self));
+}
+
+/* Forgets the rows of the end, and starts it again with a descent. */
+static void
+restart_end(GroupSkip *self)
+{
+	self->rows.count = self->progress.first_row;
+	begin_end(self, self->progress.end, false);
 }
 
 /* Gives the next entry of the end that meets the index conditions, or NULL. */
@@ -218,16 +260,15 @@ next_entry(GroupSkip *self)
 
 		/* The walk ignores the conditions on later columns.  A descent can use them. */
 		if (!self->group_is_emitted)
-		{
-			self->rows.count = progress->first_row;
-			begin_end(self, progress->end, false);
-		}
+			restart_end(self);
 	}
 	self->work.entries++;
 	entry = index_cursor_next(self->cursor);
-	if (entry == NULL && progress->other_half != COLUMN_EQUAL)
+	if (entry == NULL && progress->other_half != COLUMN_EQUAL &&
+		!index_cursor_is_cut_off(self->cursor))
 	{
-		seek_half(self, progress->other_half);
+		seek_half(self, progress->other_half,
+				  index_cursor_is_limited(self->cursor) ? usable_limit(self) : 0);
 		progress->other_half = COLUMN_EQUAL;
 		entry = index_cursor_next(self->cursor);
 	}
@@ -246,8 +287,7 @@ take_row(GroupSkip *self, uint64 position)
 	GroupNode *node = &self->node;
 	ExprState *filter = self->filters[self->progress.end - node->spec.skip.ends];
 	bool visited_table;
-	TupleTableSlot *slot = index_cursor_fetch(
-		self->progress.uses_walk ? self->walk.cursor : self->cursor, &visited_table);
+	TupleTableSlot *slot = index_cursor_fetch(current_cursor(self), &visited_table);
 	bool counts = slot != NULL;
 
 	self->work.fetches += visited_table;
@@ -293,7 +333,7 @@ reread_ties(GroupSkip *self)
 	progress->is_in_table_order = true;
 	progress->other_half = COLUMN_EQUAL;
 	seek_in_group(self, (IndexRange){&progress->tie, ncolumns - 1, COLUMN_EQUAL},
-				  ForwardScanDirection);
+				  ForwardScanDirection, 0);
 }
 
 static void
@@ -321,6 +361,19 @@ count_row(GroupSkip *self, const IndexEntry *entry, bool is_tied, uint64 positio
 	ranks_advance(&progress->ranks, is_tied && !progress->end->by_position);
 }
 
+/* With a bound of one row, a tie is fetched only if it lies before the row that is held. */
+static void
+replace_tied_row(GroupSkip *self)
+{
+	ColumnStore *rows = &self->rows;
+
+	if (rows->count - self->progress.first_row < 2)
+		return;
+	rows->count--;
+	for (int c = 0; c < rows->shape->count; c++)
+		column_set(rows->columns[c], rows->count - 1, column_get(rows->columns[c], rows->count));
+}
+
 /* Looks at one entry.  Returns false if the end has been read. */
 static bool
 read_entry(GroupSkip *self)
@@ -332,6 +385,12 @@ read_entry(GroupSkip *self)
 	uint64 position;
 	bool is_tied;
 
+	if (entry == NULL && index_cursor_is_cut_off(current_cursor(self)))
+	{
+		self->entry_limit = self->entry_limit < MAX_ENTRY_LIMIT ? 2 * self->entry_limit : 0;
+		restart_end(self);
+		return true;
+	}
 	if (entry == NULL)
 		return false;
 	position = tid_position(self->table, &entry->tid);
@@ -351,7 +410,11 @@ read_entry(GroupSkip *self)
 		}
 	}
 	if (take_row(self, position))
+	{
+		if (self->node.spec.skip.is_exact && is_tied)
+			replace_tied_row(self);
 		count_row(self, entry, is_tied, position);
+	}
 	return !end_is_full(self) || (end->keeps_ties && !progress->is_in_table_order);
 }
 
@@ -434,8 +497,9 @@ prepare_way_out(GroupSkip *self)
 	self->unfinished.columns = columns_create(node->nheld, CurrentMemoryContext);
 	if (spec->skip.prunes)
 		self->pruner = node_create_pruner(node, columns);
-	sorting.keys.count = sorting.keys.npeer = spec->ngroup;
-	if (spec->skip.keeps_order && spec->ngroup > 0)
+	if (!spec->skip.is_exact)
+		sorting.keys.count = sorting.keys.npeer = spec->ngroup;
+	if (spec->skip.keeps_order && sorting.keys.count > 0)
 		self->arranger = arranger_create(&sorting, reader_shape(node->reader),
 										 (BatchFeed){next_unfinished, self}, &node->stats.usage);
 }
@@ -463,7 +527,7 @@ take_way_out(GroupSkip *self)
 static void
 begin_group(GroupSkip *self)
 {
-	if (!group_walk_next_group(&self->walk))
+	if (!group_walk_next_group(&self->walk, usable_limit(self)))
 	{
 		self->phase = PHASE_DONE;
 		return;
@@ -508,9 +572,10 @@ batch_is_ready(const GroupSkip *self)
 		return false;
 	if (self->phase == PHASE_BETWEEN_GROUPS)
 		return (int) rows->count >= self->wanted_rows || arena_used(&rows->arena) >= BATCH_BYTES;
+	if (node->spec.skip.is_exact || index_cursor_is_limited(current_cursor(self)))
+		return false;
 	return rows->count == BATCH_ROWS || arena_used(&rows->arena) >= 4 * BATCH_BYTES ||
-		   (node->read_ahead == READ_AHEAD_NEVER && node->spec.demand == DEMAND_SOME &&
-			self->progress.tie_rows == 1 &&
+		   (goes_row_by_row(node) && self->progress.tie_rows == 1 &&
 			self->progress.ranks.of[RANKING_ROW_NUMBER] < node->bound);
 }
 

@@ -10,6 +10,8 @@
 #include "nodes/node.h"
 #include "sort/radix.h"
 
+#define KEPT_BLOCK_SIZE ((Size) 512 * 1024)
+
 static int
 count_scan_columns(const GroupNode *node)
 {
@@ -279,6 +281,21 @@ next_scan_batch(BatchNode *base)
 	return &node->scan_batch;
 }
 
+/*
+ * After each query, glibc returns free memory beyond 128 kB to the kernel, and the next has to
+ * fault it in again.  That takes a sixth of the time of a short query with our nodes.  Once the
+ * process has freed a larger block, as after any sizable sort, glibc keeps up to twice that.
+ */
+static void
+keep_memory_between_queries(void)
+{
+	static bool is_done = false;
+
+	if (!is_done)
+		pfree(palloc(KEPT_BLOCK_SIZE));
+	is_done = true;
+}
+
 static void
 node_begin(CustomScanState *css, EState *estate, int eflags)
 {
@@ -286,6 +303,7 @@ node_begin(CustomScanState *css, EState *estate, int eflags)
 	const NodeSpec *spec = &node->spec;
 	ListCell *cell;
 
+	keep_memory_between_queries();
 	foreach(cell, node_plan(node)->custom_plans)
 		css->custom_ps = lappend(
 			css->custom_ps,

@@ -13,8 +13,12 @@
 
 #include "nodes/skip_walk.h"
 
-/* Stepping over this many entries costs about as much as a descent. */
-#define MAX_STEPS 48
+/*
+ * A descent costs about as much as 16 steps, but going from one way to the other reads a whole
+ * page.  So we take to stepping at a group of few entries, and leave it only at one of many.
+ */
+#define FEW_STEPS 8
+#define MANY_STEPS 32
 
 /* After stepping failed, we try it again after a number of groups that doubles up to this. */
 #define MAX_STEP_PAUSE 256
@@ -51,7 +55,7 @@ group_walk_next_entry(GroupWalk *walk)
 	entry = index_cursor_next(walk->cursor);
 	if (entry != NULL && steered_scan_equal(walk->scan, entry, &walk->group, 0, walk->ngroup))
 		return entry;
-	walk->in_group = false;
+	walk->in_group = index_cursor_is_cut_off(walk->cursor);
 	walk->ahead = entry;
 	return NULL;
 }
@@ -59,12 +63,25 @@ group_walk_next_entry(GroupWalk *walk)
 static void
 try_stepping(GroupWalk *walk)
 {
+	int steps = walk->is_stepping ? MANY_STEPS : FEW_STEPS;
+
 	if (walk->in_group && walk->groups_until_stepping-- > 0)
 		return;
-	for (int step = 0; step < MAX_STEPS && group_walk_next_entry(walk) != NULL; step++)
-		;
+	while (steps > 0 && group_walk_next_entry(walk) != NULL)
+		steps--;
+	if (walk->is_stepping && walk->in_group && steps > 0)
+		return; /* the cursor was cut off */
+	walk->is_stepping = !walk->in_group;
 	walk->groups_until_stepping = walk->in_group ? walk->step_pause : 0;
 	walk->step_pause = walk->in_group ? Min(walk->step_pause * 2, MAX_STEP_PAUSE) : 1;
+}
+
+static int
+limit_of_descent(const GroupWalk *walk, int limit)
+{
+	if (walk->is_stepping || limit == 0)
+		return 0;
+	return walk->groups_until_stepping > 0 ? limit : Max(limit, FEW_STEPS + 1);
 }
 
 /*
@@ -100,7 +117,7 @@ choose_next_range(GroupWalk *walk)
 }
 
 bool
-group_walk_next_group(GroupWalk *walk)
+group_walk_next_group(GroupWalk *walk, int limit)
 {
 	if (walk->cursor == NULL)
 		return steered_scan_next_pass(walk->scan);
@@ -113,7 +130,8 @@ group_walk_next_group(GroupWalk *walk)
 		if (!choose_next_range(walk))
 			return false;
 		steered_scan_save(walk->scan, &walk->sought, &walk->group, walk->range.column + 1);
-		index_cursor_seek(walk->cursor, walk->range, walk->ngroup, walk->direction);
+		index_cursor_seek(walk->cursor, walk->range, walk->ngroup, walk->direction,
+						  limit_of_descent(walk, limit));
 		walk->work->descents++;
 		walk->ahead = index_cursor_next(walk->cursor);
 	}

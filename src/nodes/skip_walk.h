@@ -33,6 +33,7 @@ typedef struct GroupWalk
 	IndexEntry sought; /* what the range's scan keys point to */
 	bool in_group;
 	const IndexEntry *ahead; /* the first entry of the next group, if the cursor is on it */
+	bool is_stepping;
 	int groups_until_stepping;
 	int step_pause;
 } GroupWalk;
@@ -42,8 +43,11 @@ extern void group_walk_init(GroupWalk *walk, SteeredScan *scan, int ngroup, int 
 							ScanDirection direction, SkipWork *work);
 extern void group_walk_start(GroupWalk *walk);
 
-/* Returns false if there is no other group.  One that it finds may have no visible row. */
-extern bool group_walk_next_group(GroupWalk *walk);
+/*
+ * Returns false if there is no other group.  One that it finds may have no visible row.  The cursor
+ * may get this limit, as in index_cursor_seek().
+ */
+extern bool group_walk_next_group(GroupWalk *walk, int limit);
 
 /* Moves the cursor to the next entry of the current group.  Returns NULL if there is none. */
 extern const IndexEntry *group_walk_next_entry(GroupWalk *walk);

@@ -66,7 +66,8 @@ typedef struct SkipSpec
 	/* The way out.  The node's keys and its second input serve only this. */
 	int key_columns[INDEX_MAX_KEYS]; /* the index column of each group key */
 	bool keeps_order;				 /* must the groups still come in the order of the index? */
-	bool prunes; /* do the order keys and the bound say which rows are needed? */
+	bool is_exact; /* and only the first row of each, unless the way out gives more, in order? */
+	bool prunes;   /* do the order keys and the bound say which rows are needed? */
 	Cost expected_cost;
 	Cost scan_cost;
 	Cost descent_cost;

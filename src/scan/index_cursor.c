@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "scan/index_brake.h"
 #include "scan/index_cursor.h"
 #include "values/key.h"
 
@@ -66,12 +67,20 @@ struct IndexCursor
 	ScanDirection direction;
 	IndexEntry entry;
 	NameData *names; /* by column, if the index has any */
+
+	/* If it has a limit */
+	IndexBrake brake;
+	IndexRange range;
+	int nconditioned;
+	int limit; /* else 0 */
+	int given;
+	bool is_cut_off;
 };
 
 static int
 max_keys(const SteeredScan *scan)
 {
-	return scan->nown + steered_scan_columns(scan);
+	return scan->nown + steered_scan_columns(scan) + 1; /* one for the brake */
 }
 
 static void
@@ -433,13 +442,26 @@ merge_keys(SteeredScan *scan, IndexRange range, int nconditioned)
 }
 
 void
-index_cursor_seek(IndexCursor *cursor, IndexRange range, int nconditioned, ScanDirection direction)
+index_cursor_seek(IndexCursor *cursor, IndexRange range, int nconditioned, ScanDirection direction,
+				  int limit)
 {
 	SteeredScan *scan = cursor->scan;
 	int nkeys = merge_keys(scan, range, nconditioned);
+	int nbraked = limit > 0 ? index_brake_apply(&cursor->brake, scan->merged, nkeys,
+												has_option(scan, 0, INDOPTION_DESC, direction)
+													? BTGreaterStrategyNumber
+													: BTLessStrategyNumber,
+												limit)
+							: 0;
 	MemoryContext caller = MemoryContextSwitchTo(scan->context);
 
 	Assert(range.column < nconditioned);
+	nkeys = Max(nkeys, nbraked);
+	cursor->range = range;
+	cursor->nconditioned = nconditioned;
+	cursor->limit = nbraked > 0 ? limit : 0;
+	cursor->given = 0;
+	cursor->is_cut_off = false;
 	if (cursor->descs[nkeys] == NULL)
 	{
 		cursor->descs[nkeys] = begin_index_scan(scan->node, scan->index, nkeys);
@@ -458,15 +480,54 @@ restore_name(IndexCursor *cursor, int column, Datum stored)
 	return NameGetDatum(&cursor->names[column]);
 }
 
-const IndexEntry *
-index_cursor_next(IndexCursor *cursor)
+static const ItemPointerData *
+next_tid(IndexCursor *cursor)
 {
-	IndexScanDesc desc = cursor->desc;
 	MemoryContext caller = MemoryContextSwitchTo(cursor->scan->context);
-	const ItemPointerData *tid = index_getnext_tid(desc, cursor->direction);
+	const ItemPointerData *tid = index_getnext_tid(cursor->desc, cursor->direction);
 
 	MemoryContextSwitchTo(caller);
 	CHECK_FOR_INTERRUPTS();
+	return tid;
+}
+
+/* One index tuple can hold many entries, so the brake alone would not keep the limit. */
+static const ItemPointerData *
+next_tid_within_limit(IndexCursor *cursor)
+{
+	const ItemPointerData *tid;
+
+	cursor->is_cut_off |= cursor->given == cursor->limit;
+	if (cursor->is_cut_off)
+		return NULL;
+	tid = next_tid(cursor);
+	cursor->given += tid != NULL;
+	cursor->is_cut_off = tid == NULL && index_brake_has_held(&cursor->brake);
+	if (!cursor->is_cut_off || cursor->given > 0)
+		return tid;
+	index_cursor_seek(cursor, cursor->range, cursor->nconditioned, cursor->direction, 0);
+	return next_tid(cursor);
+}
+
+bool
+index_cursor_is_limited(const IndexCursor *cursor)
+{
+	return cursor->limit > 0;
+}
+
+bool
+index_cursor_is_cut_off(const IndexCursor *cursor)
+{
+	return cursor->is_cut_off;
+}
+
+const IndexEntry *
+index_cursor_next(IndexCursor *cursor)
+{
+	const ItemPointerData *tid =
+		cursor->limit > 0 ? next_tid_within_limit(cursor) : next_tid(cursor);
+	IndexScanDesc desc = cursor->desc;
+
 	if (tid == NULL)
 		return NULL;
 	cursor->entry.tid = *tid;

@@ -93,12 +93,19 @@ extern IndexCursor *index_cursor_create(SteeredScan *scan, int ncolumns);
 /*
  * Prepares to walk a range.  The scan's own conditions apply too, but only on the first
  * nconditioned columns.  The model must stay as it is until the next seek.
+ *
+ * A limit other than 0 makes the seek faster.  The cursor may then be cut off after any entry, and
+ * gives no more than that many.
  */
 extern void index_cursor_seek(IndexCursor *cursor, IndexRange range, int nconditioned,
-							  ScanDirection direction);
+							  ScanDirection direction, int limit);
 
 /* Gives the next entry, which need not be visible, or NULL at the end of the range. */
 extern const IndexEntry *index_cursor_next(IndexCursor *cursor);
+
+/* May the cursor be cut off before the end of its range, and was its last NULL due to that? */
+extern bool index_cursor_is_limited(const IndexCursor *cursor);
+extern bool index_cursor_is_cut_off(const IndexCursor *cursor);
 
 /*
  * Gives the node's output for the current entry, or NULL if its row is invisible or filtered out.
