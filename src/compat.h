@@ -30,10 +30,14 @@
 #define make_subquery_scan_path(root, rel, input, outer)                                           \
 	create_subqueryscan_path(root, rel, input, false, NIL, outer)
 #define without_outer_joins(root, node) remove_nulling_relids(node, (root)->outer_join_rels, NULL)
+#define implied_join_clauses(root, both, outer, inner)                                             \
+	generate_join_implied_equalities(root, both, outer, inner, NULL)
 #else
 #define make_subquery_scan_path(root, rel, input, outer)                                           \
 	create_subqueryscan_path(root, rel, input, NIL, outer)
 #define without_outer_joins(root, node) (node)
+#define implied_join_clauses(root, both, outer, inner)                                             \
+	generate_join_implied_equalities(root, both, outer, inner)
 #endif
 
 #define MEMOIZE_SHARES_SUBQUERY_PARAMS (PG_VERSION_NUM >= 170000)
@@ -53,6 +57,7 @@
 #define EXPLAIN_OUTPUT_HEADER "commands/explain_format.h"
 #define explained_relations(es) ((es)->rtable_size)
 #define OrderingStrategy CompareType
+#define pathkey_strategy(key) ((key)->pk_cmptype)
 #define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
 #define inherit_disabled_nodes(path, input) ((path)->disabled_nodes += (input)->disabled_nodes)
 #define path_is_disabled(path) ((path)->disabled_nodes > 0)
@@ -70,6 +75,7 @@
 #define EXPLAIN_OUTPUT_HEADER "commands/explain.h"
 #define explained_relations(es) list_length((es)->rtable)
 #define OrderingStrategy int16
+#define pathkey_strategy(key) ((key)->pk_strategy)
 #define collation_is_c(collation) lc_collate_is_c(collation)
 #define inherit_disabled_nodes(path, input) ((void) 0)
 #define path_is_disabled(path) ((path)->startup_cost >= disable_cost)

@@ -32,6 +32,10 @@
 /* For fewer rows, taking another node's batches saves less than it costs to set up. */
 #define MIN_BATCHED_ROWS 5000
 
+/* See favor_pruning() */
+#define FAVORED_KEPT_SHARE 0.1
+#define FAVORED_COST_SHARE 0.95
+
 typedef struct AggregatePlanning
 {
 	AggregateQuery query;
@@ -88,8 +92,9 @@ create_group_agg_path(const UpperStage *stage, Path *input)
 				  query->sees_order && presorting.count < ngroup
 					  ? list_make1(make_position_key(positions))
 					  : NIL,
- in_order);
-	spec.uses_table = (presorting.count == 0 || !query->has_groups) && !in_order && can_use_table(query);
+				  in_order);
+	spec.uses_table =
+		(presorting.count == 0 || !query->has_groups) && !in_order && can_use_table(query);
 	if (!spec.uses_table && (!query->has_groups || (ngroup == 0 && path_is_partial(input))))
 		return NULL;
 	spec.groups_in_order &= !spec.uses_table;
@@ -117,8 +122,8 @@ create_stock_agg_path(const UpperStage *stage, Path *input)
 	AggStrategy strategy = query->has_groups ? AGG_SORTED : AGG_PLAIN;
 	AggClauseCosts costs = {0};
 
-	if (query->clauses != NIL && !stage->is_lazy && (is_distinct || root->numOrderedAggs == 0) && enable_hashagg &&
-		grouping_is_hashable(query->clauses))
+	if (query->clauses != NIL && !stage->is_lazy && (is_distinct || root->numOrderedAggs == 0) &&
+		enable_hashagg && grouping_is_hashable(query->clauses))
 		strategy = AGG_HASHED;
 	else if (!pathkeys_contained_in(pathkeys, input->pathkeys))
 		input = (Path *) create_sort_path(root, stage->rel, input, pathkeys, -1);
@@ -169,6 +174,28 @@ keeps_stock_order(const UpperStage *stage, const Path *input)
 	return !path_is_partial(input);
 }
 
+/*
+ * GroupAgg's table is priced on the low scale of the server's hash aggregation, and GroupLimit is
+ * not.  But both keep each group's best rows, and GroupLimit reads less of the rows that it drops.
+ * So where it drops most, a path over it must cost less than GroupAgg alone.
+ */
+static Path *
+favor_pruning(const UpperStage *stage, Path *path, const Path *input)
+{
+	const NodePath *limit = as_node_path(input);
+	Path *unpruned = limit != NULL ? linitial(limit->custom.custom_paths) : NULL;
+	const Path *rival;
+
+	if (path == NULL || limit == NULL || limit->spec.kind != NODE_GROUP_LIMIT ||
+		stage->groups_guessed || !((AggregatePlanning *) stage->query)->query.settles_ties ||
+		input->rows > FAVORED_KEPT_SHARE * unpruned->rows ||
+		(rival = create_group_agg_path(stage, unpruned)) == NULL)
+		return path;
+	path->startup_cost = Min(path->startup_cost, FAVORED_COST_SHARE * rival->startup_cost);
+	path->total_cost = Min(path->total_cost, FAVORED_COST_SHARE * rival->total_cost);
+	return path;
+}
+
 static void
 offer_aggregation_paths(UpperStage *stage)
 {
@@ -184,9 +211,11 @@ offer_aggregation_paths(UpperStage *stage)
 						 ? create_group_agg_path(stage, gather_rows(stage, input))
 						 : NULL;
 
+		if (!path_is_partial(input))
+			path = favor_pruning(stage, path, input);
 		offer(stage, path != NULL ? path : create_stock_agg_path(stage, gather_rows(stage, input)));
 		if (planning->uses_group_agg && planning->in_workers && path_is_partial(input))
-			offer(stage, create_group_agg_path(stage, input));
+			offer(stage, favor_pruning(stage, create_group_agg_path(stage, input), input));
 	}
 	if (!planning->uses_group_agg)
 		return;
@@ -279,8 +308,7 @@ plan_aggregation(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input_re
 	UpperStage stage;
 	bool may_prune;
 
-	if ((input_rel->cheapest_total_path->rows < MIN_INPUT_ROWS && !nodes_are_forced()) ||
-		!read_aggregate_query(&query, root, kind))
+	if (input_is_tiny(input_rel->cheapest_total_path) || !read_aggregate_query(&query, root, kind))
 		return;
 
 	/* count(DISTINCT g) is no job for GroupAgg, but GroupSkip can serve it. */
@@ -296,13 +324,13 @@ plan_aggregation(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input_re
 	planning->target = kind == UPPERREL_DISTINCT ? stage.target : rel->reltarget;
 	planning->only_follows = !query.is_our_job;
 	planning->uses_group_agg = may_use_group_agg(&stage, &query);
-	
+
 	planning->groups = estimate_num_groups(root, key_exprs(query.keys), stage.rows, NULL, NULL);
 	planning->rows = ((Path *) linitial(rel->pathlist))->rows;
 
 	stage.group_keys = query.keys;
 	stage.pruning = may_prune ? query.pruning : (Pruning){0};
-	
+
 	stage.consumer = find_consumer(root, kind, key_range(query.keys, 0, 1));
 	stage.offer_paths = offer_aggregation_paths;
 	stage.query = planning;
@@ -310,11 +338,15 @@ plan_aggregation(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input_re
 	estimate_stage(&stage);
 	stage_study_stock_plan(&stage);
 	if (query.has_groups)
-		guard_early_stop(&stage, query.calls_can_fail || outputs_can_fail((Node *) list_make2(planning->target->exprs, query.having), stage.target));
+		guard_early_stop(
+			&stage, query.calls_can_fail ||
+						outputs_can_fail((Node *) list_make2(planning->target->exprs, query.having),
+										 stage.target));
 
 	/* GroupLimit would compute the calls' keys for all rows. */
 	stage.only_skips = !query.is_our_job || (stage.is_lazy && query.calls_can_fail);
-	planning->in_workers = !stage.is_lazy &&
+	planning->in_workers =
+		!stage.is_lazy &&
 		can_run_in_workers(root, (Node *) list_make2(planning->target->exprs, query.having));
 	offer_aggregation_paths(&stage);
 	stage_finish(&stage, false);

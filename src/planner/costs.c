@@ -20,6 +20,7 @@
 #include "utils/selfuncs.h"
 
 #include "planner/costs.h"
+#include "planner/estimates.h"
 #include "query/keys.h"
 #include "sort/radix.h"
 
@@ -65,6 +66,9 @@
 #define HELD_ROW_OVERHEAD 32
 #define HELD_GROUP_OVERHEAD 100
 
+/* In units of parallel_setup_cost */
+#define EXTRA_PARALLEL_SETUP 1.5
+
 /* Packed rows take about this part of their width. */
 #define PACKED_SHARE 0.7
 
@@ -97,6 +101,15 @@ reading_cost(const Path *input)
 
 	return Max(input->total_cost - saving * cpu_tuple_cost * input->rows, input->startup_cost) +
 		   COST_START * cpu_operator_cost;
+}
+
+/* Workers take longer to start than the server thinks, which matters where it would start none. */
+static Cost
+starting_workers(const UpperStage *stage, const Path *input)
+{
+	return path_is_partial(input) && !stage->stock_has_workers && !stands_on_node(input)
+			   ? EXTRA_PARALLEL_SETUP * parallel_setup_cost
+			   : 0;
 }
 
 static int
@@ -184,9 +197,9 @@ cost_group_limit(NodePath *path, const UpperStage *stage, bool may_refetch)
 	misses = (rows * (word_suffices ? 0.5 : 2) + admitted * 2) * miss_share(bytes);
 
 	result->rows = fitting >= 1 ? held : clamp_row_est(Max(held, rows * (1 - fitting / 2)));
-	result->startup_cost =
-		reading_cost(input) + cpu_operator_cost * (rows * COST_PROBE * (1 + spec->ngroup) +
-												   admitted * COST_ADMIT + misses * COST_MISS);
+	result->startup_cost = reading_cost(input) + starting_workers(stage, input) +
+						   cpu_operator_cost * (rows * COST_PROBE * (1 + spec->ngroup) +
+												admitted * COST_ADMIT + misses * COST_MISS);
 	result->total_cost =
 		result->startup_cost +
 		result->rows * (cpu_tuple_cost + (spec->refetches ? COST_REFETCH * cpu_operator_cost : 0));
@@ -252,7 +265,7 @@ set_costs(NodePath *path, const UpperStage *stage, Cost work, Cost output)
 	Path *result = &path->custom.path;
 	const Path *input = first_input(path);
 	const NodeSpec *spec = &path->spec;
-	Cost all_input = reading_cost(input) + work;
+	Cost all_input = reading_cost(input) + starting_workers(stage, input) + work;
 
 	result->startup_cost = all_input;
 	if (!spec->uses_table && (spec->method == ARRANGE_NOTHING || spec->method == ARRANGE_RUNS))
@@ -264,6 +277,13 @@ set_costs(NodePath *path, const UpperStage *stage, Cost work, Cost output)
 								stage->root, key_exprs(key_range(spec->keys, 0, spec->npresorted)),
 								stage->rows, NULL, NULL);
 
+		/*
+		 * If the stock plan makes no such bet, ours must be ready for the largest group to come
+		 * first.
+		 */
+		if (stage->consumer.wanted > 0 && !stage->stock_streams && !stands_on_node(input) &&
+			spec->ngroup > 0 && spec->npresorted > 0)
+			runs = Min(runs, 1 / largest_share(stage->root, linitial(spec->keys)));
 		result->startup_cost =
 			input->startup_cost + (all_input - input->startup_cost) / Max(runs, 1);
 	}
@@ -340,23 +360,44 @@ table_visits(const IndexPath *scan)
 	return scan->path.pathtype == T_IndexOnlyScan ? 1 - scan->path.parent->allvisfrac : 1;
 }
 
+static void
+set_index_prices(SkipSpec *prices, const IndexOptInfo *index)
+{
+	/* What does not fit shared memory is read from the operating system, if not from the disk. */
+	double uncached = Max(1 - NBuffers / ((double) index->rel->pages + index->pages + 1), 0);
+	Cost page_cost = uncached * (seq_page_cost + random_page_cost) / 2;
+
+	prices->descent_cost = COST_DESCENT * cpu_operator_cost + page_cost;
+	prices->fetch_cost =
+		COST_FETCH * cpu_operator_cost + page_cost + index->rel->baserestrictcost.per_tuple;
+	prices->entry_cost = COST_ENTRY * cpu_operator_cost;
+}
+
+/* The server prices a single scan, as if none of its pages were in memory. */
+void
+cost_lookup_scan(IndexPath *scan, Selectivity correction)
+{
+	double entries = clamp_row_est(scan->indexselectivity * scan->path.parent->tuples * correction);
+	SkipSpec prices;
+
+	set_index_prices(&prices, scan->indexinfo);
+	scan->path.total_cost =
+		Min(scan->path.total_cost,
+			scan->path.startup_cost +
+				skipping_cost(&prices, &(SkipEstimate){.descents = 1,
+													   .entries = entries,
+													   .fetches = entries * table_visits(scan)}));
+}
+
 void
 cost_group_skip(NodePath *path, const SkipEstimate *estimate)
 {
 	SkipSpec *spec = &path->spec.skip;
 	Path *result = &path->custom.path;
 	const IndexPath *scan = (const IndexPath *) first_input(path);
-	const IndexOptInfo *index = scan->indexinfo;
 	SkipEstimate work = *estimate;
 
-	/* What does not fit shared memory is read from the operating system, if not from the disk. */
-	double uncached = Max(1 - NBuffers / ((double) index->rel->pages + index->pages + 1), 0);
-	Cost page_cost = uncached * (seq_page_cost + random_page_cost) / 2;
-
-	spec->descent_cost = COST_DESCENT * cpu_operator_cost + page_cost;
-	spec->fetch_cost =
-		COST_FETCH * cpu_operator_cost + page_cost + index->rel->baserestrictcost.per_tuple;
-	spec->entry_cost = COST_ENTRY * cpu_operator_cost;
+	set_index_prices(spec, scan->indexinfo);
 	work.fetches *= table_visits(scan);
 	spec->expected_cost = skipping_cost(spec, &work);
 	if (list_length(path->custom.custom_paths) > 1)

@@ -29,4 +29,7 @@ extern void cost_group_skip(NodePath *path, const SkipEstimate *estimate);
 /* What GroupSkip's prices make of reading all the entries in an index scan's range. */
 extern Cost cost_of_not_skipping(const NodePath *skip);
 
+/* Prices the index scan of a lookup as GroupSkip is priced.  correction scales its entries. */
+extern void cost_lookup_scan(IndexPath *scan, Selectivity correction);
+
 #endif /* TOPN_COSTS_H */

@@ -11,8 +11,8 @@
  *
  * If a row can raise an error and may not be read, its stage is lazy.  It gives its groups in the
  * stock plan's order, and computes each row when asked for it.  If the stock plan reads a fallible
- * input only as far as it needs, so do we.  Below a join, a lazy stage also reports the stock plan's
- * cost and rows, since with others the planner might choose a join that reads further.
+ * input only as far as it needs, so do we.  Below a join, a lazy stage also reports the stock
+ *plan's cost and rows, since with others the planner might choose a join that reads further.
  */
 #include "postgres.h"
 
@@ -67,8 +67,9 @@ input_can_fail(const UpperStage *stage)
 	{
 		const RangeTblEntry *rte = lfirst(cell);
 
-		if ((rte->rtekind == RTE_SUBQUERY ? rte->subquery != NULL
-										  : rte->rtekind != RTE_RELATION && rte->rtekind != RTE_JOIN) ||
+		if ((rte->rtekind == RTE_SUBQUERY
+				 ? rte->subquery != NULL
+				 : rte->rtekind != RTE_RELATION && rte->rtekind != RTE_JOIN) ||
 			can_fail((Node *) rte->securityQuals))
 			return true;
 	}

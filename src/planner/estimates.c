@@ -4,9 +4,13 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+
 #include "access/htup_details.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_statistic.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 #include "utils/syscache.h"
 
@@ -15,6 +19,7 @@
 
 /* Statistics can be out of date, and below this many rows a nested loop looks too good. */
 #define MIN_REPORTED_ROWS 100
+#define MIN_SHARE_WITH_TIES 0.1
 
 static double
 count_distinct(const UpperStage *stage, const List *keys, EstimationInfo *info)
@@ -42,6 +47,25 @@ lacks_statistics(PlannerInfo *root, const List *keys)
 			return true;
 	}
 	return false;
+}
+
+double
+largest_share(PlannerInfo *root, const PlanKey *key)
+{
+	VariableStatData variable;
+	AttStatsSlot commonest;
+	double share = DBL_MIN;
+
+	examine_variable(root, (Node *) key->expr, 0, &variable);
+	if (HeapTupleIsValid(variable.statsTuple) &&
+		get_attstatsslot(&commonest, variable.statsTuple, STATISTIC_KIND_MCV, InvalidOid,
+						 ATTSTATSSLOT_NUMBERS))
+	{
+		share = commonest.numbers[0];
+		free_attstatsslot(&commonest);
+	}
+	ReleaseVariableStats(variable);
+	return share;
 }
 
 double
@@ -109,8 +133,9 @@ rows_to_report(const UpperStage *stage, double stock_rows)
 
 	if (stage->groups_guessed || !IsA(bound->expr, Const))
 		return Max(stock_rows, stage->groups_guessed ? Min(rows, stage->rows / 2) : rows);
+	/* Statistics cannot tell whether the rows of one group tie more often than others. */
 	if (bound->ranking != RANKING_ROW_NUMBER)
-		return Max(rows, stock_rows);
+		return Max(rows, Min(stock_rows, Max(rows, stage->rows * MIN_SHARE_WITH_TIES)));
 	if (stage->group_keys == NIL)
 		return rows;
 

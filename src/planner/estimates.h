@@ -21,4 +21,7 @@ extern double estimate_kept_per_group(const UpperStage *stage, const GroupEnd *e
  */
 extern double rows_to_report(const UpperStage *stage, double stock_rows);
 
+/* The share of the rows that have a key's commonest value.  Next to 0 if none stands out. */
+extern double largest_share(PlannerInfo *root, const PlanKey *key);
+
 #endif /* TOPN_ESTIMATES_H */

@@ -14,6 +14,7 @@
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 
+#include "planner/costs.h"
 #include "planner/index_scans.h"
 #include "planner/limit.h"
 #include "planner/node_path.h"
@@ -245,8 +246,10 @@ plan_lookup_scan(UpperStage *stage)
 		List *scans = stock_index_scans(stage, &index, false);
 		Path *scan = scans != NIL ? linitial(scans) : NULL;
 
-		if (scan != NULL && uses_lookup_condition(stage, (IndexPath *) scan) &&
-			(best == NULL || scan->total_cost < best->total_cost))
+		if (scan == NULL || !uses_lookup_condition(stage, (IndexPath *) scan))
+			continue;
+		cost_lookup_scan((IndexPath *) scan, stage->lookup_correction);
+		if (best == NULL || scan->total_cost < best->total_cost)
 			best = scan;
 	}
 	if (best == NULL)

@@ -28,6 +28,8 @@ plain_inputs(const UpperStage *stage, List *keys, int ngroup)
 	List *inputs;
 	ListCell *cell;
 
+	if (stage->skip_beats_all)
+		return NIL;
 	if (stage->lookup_conditions != NIL)
 		return lookup_scans(stage);
 	inputs = cheapest_inputs(stage);
@@ -55,12 +57,13 @@ pruned_inputs(UpperStage *stage)
 	if (stage->pruning.ends == NIL)
 		return NIL;
 	inputs = group_skip_paths(stage, false);
-	if (stage->lookup_conditions == NIL && !stage->only_skips && stage->input_order == NULL)
+	if (stage->lookup_conditions == NIL && !stage->only_skips && !stage->skip_beats_all &&
+		stage->input_order == NULL)
 	{
 		List *joins = joins_of_pruned_table(stage);
 
 		inputs = list_concat(list_concat(inputs, joins),
-					   group_limit_paths(stage, list_concat(cheapest_inputs(stage), joins)));
+							 group_limit_paths(stage, list_concat(cheapest_inputs(stage), joins)));
 	}
 	return permitted_inputs(stage, inputs);
 }

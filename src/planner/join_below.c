@@ -118,6 +118,7 @@ List *
 joins_of_pruned_table(const UpperStage *stage)
 {
 	UpperStage below = {stage->root, .consumer = {.demand = DEMAND_SOME},
+						.stock_has_workers = stage->stock_has_workers,
 						.may_use_workers = stage->may_use_workers};
 	RelOptInfo *table;
 	RelOptInfo *join;
@@ -129,7 +130,8 @@ joins_of_pruned_table(const UpperStage *stage)
 		return NIL;
 	table = find_prunable_table(stage->root, &stage->pruning, stage->target, &below.pruning);
 	if (table == NULL || IS_DUMMY_REL(table) ||
-		(table->rows < MIN_TABLE_ROWS && !nodes_are_forced()))
+		(table->rows < MIN_TABLE_ROWS && table->cheapest_total_path->total_cost < MIN_INPUT_COST &&
+		 !nodes_are_forced()))
 		return NIL;
 
 	below.input_rel = below.rel = table;

@@ -19,6 +19,8 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -26,10 +28,12 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/paramassign.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "planner/early_stop.h"
 #include "planner/index_scans.h"
 #include "planner/planner.h"
 #include "query/effects.h"
@@ -38,6 +42,9 @@
 
 /* The planner often expects far too few outer rows, and a lookup for each is then slow. */
 #define CAUTION_FACTOR 1.5
+
+/* At up to this part of the cost of the whole subquery, lookups have no rival. */
+#define CLEAR_WIN 0.1
 
 /* A join clause "group key = outer value". */
 typedef struct Link
@@ -172,6 +179,19 @@ add_condition(PlannerInfo *root, UpperStage *stage, const Link *link)
 	return item;
 }
 
+/* Without statistics, a table is taken to have a group for each value that the other side has. */
+static void
+estimate_share(UpperStage *stage, const RelOptInfo *supplier)
+{
+	Selectivity estimated = clauselist_selectivity(stage->root, stage->lookup_conditions,
+												   (int) stage->input_rel->relid, JOIN_INNER, NULL);
+	double values =
+		supplier->subroot != NULL ? count_table_rows(supplier->subroot, DBL_MAX) : supplier->tuples;
+
+	stage->lookup_share = stage->groups_guessed ? Min(estimated, 1 / Max(values, 1)) : estimated;
+	stage->lookup_correction = estimated > 0 ? stage->lookup_share / estimated : 1;
+}
+
 /* The cheapest path for the groups of one outer row, or NULL. */
 static Path *
 plan_lookup(UpperStage *stage)
@@ -180,12 +200,11 @@ plan_lookup(UpperStage *stage)
 	Path *best = NULL;
 	ListCell *cell;
 
-	stage->lookup_share = clauselist_selectivity(root, stage->lookup_conditions,
-												 (int) stage->input_rel->relid, JOIN_INNER, NULL);
 	stage->consumer =
 		(Consumer){.sees_ties = stage->consumer.sees_ties, .demand = stage->consumer.demand};
 	stage->may_use_workers = false;
 	stage->input_order = NULL;
+	stage->skip_beats_all = false;
 	stage->offers = NIL;
 	stage->rows = clamp_row_est(stage->rows * stage->lookup_share);
 	stage->kept = clamp_row_est(stage->kept * stage->lookup_share);
@@ -262,6 +281,27 @@ forbid_memoize(ParamPathInfo *info)
 	linitial(info->ppi_clauses) = copy;
 }
 
+/*
+ * To price a merge join, the planner probes the ends of both sides' indexes, which takes longer
+ * than a few lookups do.  It keeps what it finds, so we can tell it that both would be read whole.
+ */
+static void
+skip_merge_join_probes(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *supplier,
+					   const PathKey *order)
+{
+	Relids both = bms_union(rel->relids, supplier->relids);
+	MergeScanSelCache *whole = palloc(sizeof(MergeScanSelCache));
+	ListCell *cell;
+
+	*whole = (MergeScanSelCache){order->pk_opfamily,	  order->pk_eclass->ec_collation,
+								 pathkey_strategy(order), order->pk_nulls_first,
+								 .leftendsel = 1,		  .rightendsel = 1};
+	foreach(cell,
+			list_concat_copy(get_baserel_parampathinfo(root, rel, supplier->relids)->ppi_clauses,
+							 implied_join_clauses(root, both, rel->relids, supplier)))
+		lfirst_node(RestrictInfo, cell)->scansel_cache = list_make1(whole);
+}
+
 /* Has another extension put a path of its own at or above the stage, after we planned it? */
 static bool
 is_wrapped(const UpperStage *stage)
@@ -285,6 +325,7 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	List *items = NIL;
 	Path *lookup;
 	Path *path;
+	double wanted;
 	ListCell *cell;
 
 	if (rel->reloptkind != RELOPT_BASEREL || rel->rtekind != RTE_SUBQUERY || IS_DUMMY_REL(rel) ||
@@ -305,6 +346,7 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 		return;
 	foreach(cell, links)
 		items = lappend(items, add_condition(root, &stage, lfirst(cell)));
+	estimate_share(&stage, supplier);
 	lookup = plan_lookup(&stage);
 	if (lookup == NULL)
 		return;
@@ -322,10 +364,15 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	/* Pricing the path has cached an estimate for each join clause as if it were a filter. */
 	foreach(cell, path->param_info->ppi_clauses)
 		lfirst_node(RestrictInfo, cell)->norm_selec = -1;
-	if (!MEMOIZE_SHARES_SUBQUERY_PARAMS)
-		forbid_memoize(path->param_info);
 	path->rows = Min(lookup->rows, rel->rows);
 	path->total_cost *= nodes_are_forced() ? 0 : CAUTION_FACTOR * stage.markup;
 	path->startup_cost = Min(path->startup_cost, path->total_cost);
+	wanted = planned->consumer.wanted;
+	if (((Link *) linitial(links))->key->pathkey != NULL && !keeps_stock_price(planned) &&
+		Min(supplier->rows, wanted > 0 ? wanted : supplier->rows) * path->total_cost <
+			CLEAR_WIN * planned->rel->cheapest_total_path->total_cost)
+		skip_merge_join_probes(root, rel, supplier, ((Link *) linitial(links))->key->pathkey);
+	if (!MEMOIZE_SHARES_SUBQUERY_PARAMS)
+		forbid_memoize(path->param_info);
 	add_path(rel, path);
 }

@@ -31,11 +31,14 @@
 /* At up to this part of the cost of a scan, skipping is chosen without any bet. */
 #define CLEAR_WIN 0.5
 
+/* And at this part, not even a scan in workers could compete. */
+#define UNRIVALED_SHARE 0.1
+
 /* With a way out, we bet on the fewest groups possible if losing costs only this part of a scan. */
 #define AFFORDABLE_BET 0.1
 
 /* Stepping through a group of up to this many entries takes the place of a descent. */
-#define STEPPED_ENTRIES 48
+#define STEPPED_ENTRIES 16
 
 /* A filter whose value is not known yet may make the node cost this part of a scan. */
 #define UNKNOWN_FILTER_SHARE 0.95
@@ -156,7 +159,8 @@ plan_way_out(const UpperStage *stage, const IndexMatch *match, const IndexPath *
 
 	for (int e = 0; e < match->spec.nends; e++)
 		can_stray |= match->spec.ends[e].filter != NULL;
-	if (!can_stray || scan->path.param_info != NULL || stage->lookup_conditions != NIL || stage->input_order != NULL)
+	if (!can_stray || scan->path.param_info != NULL || stage->lookup_conditions != NIL ||
+		stage->input_order != NULL)
 		return NULL;
 	path = target == pruning_target(stage) || equal(target->exprs, pruning_target(stage)->exprs)
 			   ? with_positions(stage->root, path, stage->positions)
@@ -185,6 +189,21 @@ group_pathkeys(const UpperStage *stage, const IndexMatch *match)
 									  stage->target->exprs, groups.rel->relids, false) == NULL)
 			return list_truncate(pathkeys, foreach_current_index(cell));
 	return pathkeys;
+}
+
+/* Can the node pick each group's one best row by itself, so that nothing above need sort? */
+static bool
+can_be_exact(const UpperStage *stage, const NodeSpec *spec, const IndexOptInfo *index,
+			 const List *pathkeys)
+{
+	const SkipEnd *end = &spec->skip.ends[0];
+	const int norder = spec->npeer - spec->ngroup;
+
+	return spec->skip.prunes && spec_rows_per_group(spec) == 1 && end->norder == norder &&
+		   (!end->keeps_ties ||
+			(end->by_position && spec->skip.ngroup + norder == index->nkeycolumns)) &&
+		   spec->ngroup == list_length(stage->pruning.group_keys) &&
+		   spec->ngroup == list_length(pathkeys) && IS_UPPER_REL(stage->rel);
 }
 
 /* The plan cache adopts a generic plan that merely looks cheap, so it must look its worst. */
@@ -247,6 +266,11 @@ create_group_skip_path(const UpperStage *stage, IndexMatch match, IndexOptInfo *
 	path->custom.path.parallel_safe &= stage->lookup_conditions == NIL;
 	if (spec.skip.keeps_order)
 		path->custom.path.pathkeys = group_pathkeys(stage, &match);
+	path->spec.skip.is_exact = can_be_exact(stage, &spec, index, path->custom.path.pathkeys);
+	if (path->spec.skip.is_exact)
+		path->custom.path.pathkeys =
+			list_concat(path->custom.path.pathkeys,
+						key_pathkeys(key_range(spec.keys, spec.ngroup, spec.npeer)));
 	cost_with_bets(path, stage, &match, scan);
 	return path;
 }
@@ -286,6 +310,14 @@ skip_over_table(UpperStage *stage)
 			best = lfirst(cell);
 	stage->skip_beats_index_scan =
 		best != NULL && best->total_cost < cost_of_not_skipping(as_node_path(best));
+
+	/* Any other input is read whole, or in a lookup for a whole group. */
+	stage->skip_beats_all =
+		stage->skip_beats_index_scan && stage->input_order == NULL &&
+		(stage->lookup_conditions != NIL
+			 ? as_node_path(best)->spec.groups <= 1
+			 : best->total_cost <
+				   UNRIVALED_SHARE * stage->input_rel->cheapest_total_path->total_cost);
 	return best;
 }
 

@@ -102,13 +102,12 @@ stage_init(UpperStage *stage, PlannerInfo *root, RelOptInfo *input_rel, RelOptIn
 	return true;
 }
 
-/* Without the planner's allowance for new tables to grow. */
-static double
-count_table_rows(const PlannerInfo *root)
+double
+count_table_rows(const PlannerInfo *root, double enough)
 {
 	double rows = 0;
 
-	for (int relid = 1; relid < root->simple_rel_array_size && rows < MIN_INPUT_ROWS; relid++)
+	for (int relid = 1; relid < root->simple_rel_array_size && rows < enough; relid++)
 	{
 		const RelOptInfo *rel = root->simple_rel_array[relid];
 		const RangeTblEntry *rte = root->simple_rte_array[relid];
@@ -116,7 +115,7 @@ count_table_rows(const PlannerInfo *root)
 		if (rel == NULL || !IS_SIMPLE_REL(rel) || rte->inh)
 			continue;
 		if (rel->subroot != NULL)
-			rows += count_table_rows(rel->subroot);
+			rows += count_table_rows(rel->subroot, enough);
 		else if (rel->pages == ASSUMED_PAGES && rte->relkind == RELKIND_RELATION)
 		{
 			Relation table = table_open(rte->relid, NoLock);
@@ -139,7 +138,7 @@ tables_are_small(const UpperStage *stage)
 					!stage->root->parse->hasTargetSRFs;
 
 	return (is_table || stage->rows < MIN_INPUT_ROWS) &&
-		   count_table_rows(stage->root) < MIN_INPUT_ROWS;
+		   count_table_rows(stage->root, MIN_INPUT_ROWS) < MIN_INPUT_ROWS;
 }
 
 Path *
@@ -191,7 +190,9 @@ cheapest_for_fraction(const List *paths, double fraction)
 	return best;
 }
 
-/* The path that the planner would take without us, given the ORDER BY and LIMIT that it knows of. */
+/*
+ * The path that the planner would take without us, given the ORDER BY and LIMIT that it knows of.
+ */
 static const Path *
 stock_choice(const UpperStage *stage)
 {
@@ -211,10 +212,17 @@ stock_choice(const UpperStage *stage)
 							DBL_EPSILON);
 	}
 	cheapest = cheapest_for_fraction(stage->rel->pathlist, fraction);
-	sorted = get_cheapest_fractional_path_for_pathkeys(stage->rel->pathlist, root->sort_pathkeys, NULL, fraction);
+	sorted = get_cheapest_fractional_path_for_pathkeys(stage->rel->pathlist, root->sort_pathkeys,
+													   NULL, fraction);
 	if (sorted == NULL || sorted == cheapest)
 		return cheapest;
-	return compare_fractional_path_costs(sorted, (Path *) create_sort_path(root, stage->rel, cheapest, root->sort_pathkeys, root->limit_tuples), fraction) <= 0 ? sorted : cheapest;
+	return compare_fractional_path_costs(sorted,
+										 (Path *) create_sort_path(root, stage->rel, cheapest,
+																   root->sort_pathkeys,
+																   root->limit_tuples),
+										 fraction) <= 0
+			   ? sorted
+			   : cheapest;
 }
 
 void
@@ -225,9 +233,9 @@ stage_study_stock_plan(UpperStage *stage)
 	stage->stock_streams = stock->startup_cost < STREAMING_STARTUP_SHARE * stock->total_cost;
 	if (!stage->root->glob->parallelModeOK || stage->input_rel->partial_pathlist == NIL)
 		return;
-	stage->may_use_workers = !has_fallible_init_plan(stage->root);
 	for (; stock != NULL; stock = path_input(stock))
-		stage->may_use_workers |= IsA(stock, GatherPath) || IsA(stock, GatherMergePath);
+		stage->stock_has_workers |= IsA(stock, GatherPath) || IsA(stock, GatherMergePath);
+	stage->may_use_workers = stage->stock_has_workers || !has_fallible_init_plan(stage->root);
 }
 
 double
@@ -271,7 +279,8 @@ drop_slow_starters(UpperStage *stage, bool replaces)
 	Cost startup_limit = replaces ? DBL_MAX : cost_of_fraction(stage->stock, fraction);
 	ListCell *cell;
 
-	if (fraction <= 0 || fraction >= 1 || nodes_are_forced() || !stage->stock_streams || keeps_stock_price(stage))
+	if (fraction <= 0 || fraction >= 1 || nodes_are_forced() || !stage->stock_streams ||
+		keeps_stock_price(stage))
 		return;
 	foreach(cell, stage->offers)
 		startup_limit = Min(startup_limit, cost_of_fraction(lfirst(cell), fraction));

@@ -13,6 +13,12 @@
 /* For fewer rows than this, planning a node takes longer than the node would save. */
 #define MIN_INPUT_ROWS 300
 
+/* Unless the input costs this much, and so is a large table whose filter may pass more. */
+#define MIN_INPUT_COST 200
+
+#define input_is_tiny(path)                                                                        \
+	((path)->rows < MIN_INPUT_ROWS && (path)->total_cost < MIN_INPUT_COST && !nodes_are_forced())
+
 /* Only partial paths have workers. */
 #define path_is_partial(path) ((path)->parallel_workers > 0)
 
@@ -39,6 +45,7 @@ struct UpperStage
 	List *lookup_conditions;
 	List *fixed_keys;
 	Selectivity lookup_share; /* of the rows that pass those conditions */
+	double lookup_correction; /* that share, over the one that the server estimates */
 
 	/* Estimates */
 	double rows;
@@ -48,11 +55,13 @@ struct UpperStage
 
 	const Path *stock;	/* the path that would be taken without us, until ours are added */
 	bool stock_streams; /* could it stop early? */
+	bool stock_has_workers;
 	bool may_use_workers;
+	bool skip_beats_all;		/* need no other input be tried? */
 	bool skip_beats_index_scan; /* is reading a whole index in order pointless? */
 
 	/* See early_stop.c */
-	bool is_lazy;		  /* must it compute only the rows that are read, in the stock plan's order? */
+	bool is_lazy; /* must it compute only the rows that are read, in the stock plan's order? */
 	PathKey *input_order; /* if not NULL, it must stream its input in this order */
 	double markup;		  /* the cost that is reported, over the true one */
 
@@ -64,10 +73,13 @@ struct UpperStage
 extern bool stage_init(UpperStage *stage, PlannerInfo *root, RelOptInfo *input_rel,
 					   RelOptInfo *rel);
 
+/* Leaves out the planner's allowance for new tables to grow.  It may stop once it has enough. */
+extern double count_table_rows(const PlannerInfo *root, double enough);
+
 /* Are the query's tables so small that no N, filter or index could make its input large? */
 extern bool tables_are_small(const UpperStage *stage);
 
-/* Sets the three members on the stock plan and on workers. */
+/* Sets the members on the stock plan and on workers. */
 extern void stage_study_stock_plan(UpperStage *stage);
 
 /* Offers a path that gives the stage's rows.  If it is partial, the plan above may go on so. */

@@ -67,11 +67,13 @@ choose_tie_keys(const UpperStage *stage, int index, const Path *input, const Pre
 {
 	const WindowPlanning *planning = stage->query;
 	const WindowStep *step = list_nth(planning->query.steps, index);
+	const NodePath *node = as_node_path(input);
 	bool sorts = presorting->count < list_length(step->keys);
 	bool arrives_in_order = stage->positions.expr != NULL && stage->positions.tables == NIL &&
 							!list_member(input->pathtarget->exprs, stage->positions.expr);
 
-	if (!sorts && arrives_in_order)
+	if (!sorts && (arrives_in_order || (node != NULL && node->spec.skip.is_exact &&
+										!planning->query.bound_is_reversed)))
 		return NIL;
 	if (must_settle_ties(stage, &planning->query, step) ||
 		(sorts && (planning->in_order || stage->consumer.sees_ties)))
@@ -500,7 +502,7 @@ plan_steps(UpperStage *stage, WindowPlanning *planning)
 	if (!planning->in_order && !consumer->sees_ties)
 		list_sort(query->steps, compare_group_counts);
 	ties_matter = apply_tie_rule(stage, planning);
-	if (!nodes_are_forced() && stage->rows < MIN_INPUT_ROWS && !ties_matter)
+	if (input_is_tiny(stage->input_rel->cheapest_total_path) && !ties_matter)
 	{
 		report_decision("no node: the input is expected to have fewer than %d rows",
 						MIN_INPUT_ROWS);
