@@ -27,6 +27,9 @@
 #define MAX_MEAN_DISPLACEMENT 2
 #define DISPLACEMENT_SLACK 256
 
+/* One entry that lies far from its home may have most of the rows.  By Spreading. */
+static const uint32 max_displacement[SPREAD_HASH] = {16, 128};
+
 /* While every entry is at its home, all but one place in this many may be taken. */
 #define DENSE_FREE_SHARE 8
 
@@ -83,7 +86,7 @@ group_table_clear(GroupTable *table)
 		for (uint32 n = 0; n < table->count; n++)
 			memset(group_table_at(table, table->arrivals[n]), 0, table->entry_size);
 	table->count = 0;
-	table->displacement = 0;
+	table->displacement = table->farthest = 0;
 }
 
 static void
@@ -109,7 +112,7 @@ rebuild(GroupTable *table, uint32 size)
 	table->size = size;
 	table->shift = 64 - pg_leftmost_one_pos32(size);
 	table->count = 0;
-	table->displacement = 0;
+	table->displacement = table->farthest = 0;
 	for (uint32 n = 0; n < old.count; n++)
 	{
 		const GroupEntry *from = group_table_nth(&old, n);
@@ -139,7 +142,8 @@ group_table_reserve(GroupTable *table, int count)
 	uint32 size;
 	bool is_crowded =
 		table->spreading < SPREAD_HASH &&
-		table->displacement > (uint64) MAX_MEAN_DISPLACEMENT * table->count + DISPLACEMENT_SLACK;
+		(table->farthest > max_displacement[table->spreading] ||
+		 table->displacement > (uint64) MAX_MEAN_DISPLACEMENT * table->count + DISPLACEMENT_SLACK);
 
 	if (table->count >= BATCH_ROWS / 2)
 		groups = Max(groups, table->planned_groups);

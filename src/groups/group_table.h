@@ -45,6 +45,7 @@ typedef struct GroupTable
 
 	Spreading spreading;
 	uint64 displacement; /* the distances of all entries from their first places */
+	uint32 farthest;	 /* the greatest of those */
 } GroupTable;
 
 /* With more groups than this, entries and rows are unlikely to be in the cache. */
@@ -148,11 +149,13 @@ static inline void
 group_table_occupy(GroupTable *table, GroupEntry *entry, uint64 word)
 {
 	uint32 place = (uint32) ((char *) entry - table->entries) / (uint32) table->entry_size;
+	uint32 distance = (place - group_table_home(table, word)) & (table->size - 1);
 
 	Assert(entry->best.row == NULL && table->count + 1 < table->size);
 	entry->word = word;
 	table->arrivals[table->count++] = place;
-	table->displacement += (place - group_table_home(table, word)) & (table->size - 1);
+	table->displacement += distance;
+	table->farthest = Max(table->farthest, distance);
 }
 
 /* How many groups ahead of the one in hand a caller may prefetch what entries point to. */
