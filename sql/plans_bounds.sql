@@ -107,4 +107,10 @@ SELECT verdict('SELECT * FROM (SELECT 1 k, x, rank() OVER (PARTITION BY g ORDER 
                                SELECT 3, x, rank() OVER (PARTITION BY g ORDER BY id) FROM t) u
                 WHERE (k = 2 AND r = 1) OR (k = 3 AND r = 5)');
 
+-- For the first or the last row, GroupSort drops the middle of each of the 10 groups.
+RESET topn.enable_group_sort;
+SELECT verdict(query), figures('GroupSort', query) #> '{Plans,0,Rows Dropped}' AS dropped
+FROM format('SELECT id FROM (SELECT id, %1$s x) AS a, %1$s x DESC) AS z FROM t) s WHERE a = 1 OR z = 1',
+            'row_number() OVER (PARTITION BY g ORDER BY') query;
+
 ROLLBACK;

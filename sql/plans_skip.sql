@@ -109,4 +109,27 @@ FROM (SELECT DISTINCT ON (g) id FROM grown ORDER BY g, x) s;
 SELECT top(3, 'part1 WHERE (id + 0) % 5000 > 4997', 'PARTITION BY g ORDER BY x') AS rare \gset
 SELECT verdict(:'rare'), (figures('GroupSkip', :'rare') #> '{Plans,1,Actual Loops}')::int = 1 AS taken;
 
+-- A descent takes only a few entries from its page.  Here those are dead, or tie with the next 40.
+SET topn.enable = force;
+SET topn.enable_group_limit = off;
+CREATE TABLE littered AS SELECT i AS id, i % 7 AS g, i / 280 AS x FROM generate_series(0, 13999) i;
+CREATE INDEX ON littered (g, x);
+ANALYZE littered;
+DELETE FROM littered WHERE x < g OR x >= 50 - g;
+SELECT verdict(query)
+FROM unnest(ARRAY[top(2, 'littered', 'PARTITION BY g ORDER BY x', 'dense_rank'),
+                  top(1, 'littered WHERE g BETWEEN 2 AND 5', 'PARTITION BY g ORDER BY x DESC', 'rank'),
+                  'SELECT g, min(x), max(x) FROM littered GROUP BY g',
+                  'SELECT DISTINCT ON (g) g, x FROM littered WHERE g > 1 ORDER BY g DESC, x DESC']) query;
+SELECT array_agg(id) = ARRAY(SELECT DISTINCT ON (g) id FROM littered ORDER BY g, x DESC, id)
+FROM (SELECT DISTINCT ON (g) id FROM littered ORDER BY g, x DESC) s;
+
+-- The index shows where ties end, so the filter never sees g = 1990, which follows the last row.
+RESET topn.enable;
+RESET topn.enable_group_limit;
+CREATE TABLE lone AS SELECT i AS g, i % 7 AS x FROM generate_series(1, 2000) i;
+CREATE INDEX ON lone (g, x);
+ANALYZE lone;
+SELECT verdict('SELECT DISTINCT ON (g) ctid FROM lone WHERE 100 / (g - 1990) > 0 ORDER BY g DESC, x DESC LIMIT 10');
+
 ROLLBACK;

@@ -73,8 +73,8 @@ SELECT * FROM compare($$ SELECT DISTINCT ON (shop_id) * FROM %s ORDER BY shop_id
 -- Each rescan reaches the foreign scans.
 SELECT * FROM compare($$
     SELECT cutoff, best.* FROM generate_series(1000, 3000, 1000) cutoff,
-    LATERAL (SELECT DISTINCT ON (product) id FROM %s WHERE amount < cutoff
-             ORDER BY product, amount DESC) best $$);
+    LATERAL (SELECT count(*), sum(id) FROM (
+        SELECT DISTINCT ON (product) id FROM %s WHERE amount < cutoff ORDER BY product, amount DESC) s) best $$);
 
 RESET topn.enable_group_sort;
 SELECT * FROM compare($$

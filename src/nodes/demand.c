@@ -1,6 +1,6 @@
 /*
  * demand.c
- *		Learns from the finished plan whether the joins above a node will read all its rows.
+ *		Learns from the finished plan whether the nodes above ours will read all its rows.
  *
  * A subquery is planned before the joins above it are chosen, so a node whose rows can raise an
  * error must be ready to compute them one at a time.  But most joins, once they have read a row,
@@ -16,6 +16,7 @@ typedef struct DemandSearch
 {
 	const PlannedStmt *statement;
 	const Plan *target;
+	bool is_found;
 } DemandSearch;
 
 static bool
@@ -81,31 +82,33 @@ inputs_of(const Plan *plan, const PlannedStmt *statement)
 											  : outerPlan(plan));
 }
 
-/* A CTE is read as far as the most demanding of its scans reads it. */
+/* Of a CTE's scans, the one that asks least counts, since the others might never run. */
 static Demand
-search_plan(const DemandSearch *search, const Plan *plan, Demand demand)
+search_plan(DemandSearch *search, const Plan *plan, Demand demand)
 {
 	Demand found;
 	ListCell *cell;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
+	search->is_found |= plan == search->target;
 	if (plan == NULL || plan == search->target)
-		return plan != NULL ? demand : DEMAND_SOME;
+		return plan != NULL ? demand : DEMAND_ALL;
 	found = search_plan(search, innerPlan(plan), DEMAND_SOME);
 	foreach(cell, inputs_of(plan, search->statement))
 	{
 		Demand below = search_plan(search, lfirst(cell), demand_on_input(plan, demand));
 
-		found = Min(found, below);
+		found = Max(found, below);
 	}
 	return found;
 }
 
 Demand
-demand_of_joins(const GroupNode *node)
+demand_of_plan(const GroupNode *node)
 {
-	const DemandSearch search = {node_estate(node)->es_plannedstmt, node->base.css.ss.ps.plan};
+	DemandSearch search = {node_estate(node)->es_plannedstmt, node->base.css.ss.ps.plan};
+	Demand demand = search_plan(&search, search.statement->planTree, DEMAND_ALL_UNLESS_CURSOR);
 
-	return search_plan(&search, search.statement->planTree, DEMAND_ALL_UNLESS_CURSOR);
+	return search.is_found ? demand : DEMAND_SOME;
 }

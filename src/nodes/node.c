@@ -312,8 +312,8 @@ node_begin(CustomScanState *css, EState *estate, int eflags)
 	node->input = linitial(css->custom_ps);
 	node->ninput = ExecGetResultType(node->input)->natts;
 	node->eflags = eflags;
-	if (spec->demand == DEMAND_OF_JOINS)
-		node->spec.demand = demand_of_joins(node);
+	if (spec->demand == DEMAND_OF_PLAN)
+		node->spec.demand = demand_of_plan(node);
 	node->packed_column = -1;
 	if (spec->bound != NULL && !IsA(spec->bound, Const))
 		node->bound_state = ExecInitExprWithParams(spec->bound, estate->es_param_list_info);

@@ -144,7 +144,7 @@ extern bool row_output_rescan(GroupNode *node);
 extern void row_output_end(GroupNode *node);
 
 /* demand.c */
-extern Demand demand_of_joins(const GroupNode *node);
+extern Demand demand_of_plan(const GroupNode *node);
 
 /* explain.c */
 extern void node_explain(CustomScanState *css, List *ancestors, ExplainState *es);

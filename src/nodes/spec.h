@@ -32,7 +32,7 @@ typedef enum Demand
 	DEMAND_ALL,
 	DEMAND_ALL_UNLESS_CURSOR, /* all, if the statement is run to its end */
 	DEMAND_SOME,
-	DEMAND_OF_JOINS /* only in a plan: one of those, as the joins above turn out */
+	DEMAND_OF_PLAN /* only in a plan: one of those, as the nodes above turn out */
 } Demand;
 
 /* A key with its expression.  The spec gets its column when the plan is made. */

@@ -3,8 +3,8 @@
  *		Finds the stages that must do their work no sooner than the stock plan does.
  *
  * A LIMIT stops reading its input.  So does a merge join whose other side has ended, a semi-join
- * at its first match, and any join with an empty side.  This query works in stock, because the join
- * ends before the window comes to g = 30:
+ * at its first match, any join with an empty side, and a window without partitions at "rn <= 3".
+ * This query works in stock, because the join ends before the window comes to g = 30:
  *
  *		SELECT * FROM (SELECT g, sum(100 / (g - 30)) OVER (PARTITION BY g) FROM t) s
  *		JOIN u USING (g) WHERE u.g < 3
@@ -16,6 +16,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
 #include "optimizer/restrictinfo.h"
 
 #include "planner/early_stop.h"
@@ -56,7 +57,26 @@ streaming_order(const UpperStage *stage)
 			   : NULL;
 }
 
-/* We can tell only for the scans and joins of tables. */
+/* Might it raise an error that the query's own expressions do not show? */
+static bool
+source_can_fail(const RangeTblEntry *rte)
+{
+	switch (rte->rtekind)
+	{
+		case RTE_RELATION:
+			return rte->relkind == RELKIND_FOREIGN_TABLE || can_fail((Node *) rte->securityQuals);
+		case RTE_SUBQUERY:
+			return rte->subquery != NULL;
+		case RTE_CTE:
+		case RTE_FUNCTION:
+		case RTE_TABLEFUNC:
+		case RTE_VALUES:
+			return true;
+		default:
+			return false;
+	}
+}
+
 static bool
 input_can_fail(const UpperStage *stage)
 {
@@ -64,15 +84,8 @@ input_can_fail(const UpperStage *stage)
 	ListCell *cell;
 
 	foreach(cell, parse->rtable)
-	{
-		const RangeTblEntry *rte = lfirst(cell);
-
-		if ((rte->rtekind == RTE_SUBQUERY
-				 ? rte->subquery != NULL
-				 : rte->rtekind != RTE_RELATION && rte->rtekind != RTE_JOIN) ||
-			can_fail((Node *) rte->securityQuals))
+		if (source_can_fail(lfirst(cell)))
 			return true;
-	}
 	return IS_UPPER_REL(stage->input_rel) ||
 		   can_fail((Node *) list_make2(stage->target->exprs, parse->jointree));
 }
@@ -92,7 +105,7 @@ guard_early_stop(UpperStage *stage, bool work_can_fail)
 {
 	Consumer *consumer = &stage->consumer;
 
-	if ((consumer->demand != DEMAND_SOME && !consumer->join_may_stop) || stock_works_ahead(stage))
+	if ((consumer->demand != DEMAND_SOME && !consumer->plan_may_stop) || stock_works_ahead(stage))
 		return;
 
 	/* To give the groups in reverse, the stock plan must read them all. */
@@ -100,9 +113,9 @@ guard_early_stop(UpperStage *stage, bool work_can_fail)
 	if (stage->input_order != NULL && !input_can_fail(stage))
 		stage->input_order = NULL;
 	stage->is_lazy = work_can_fail || stage->input_order != NULL ||
-					 (consumer->join_may_stop && outer_conditions_can_fail(stage));
+					 (consumer->plan_may_stop && outer_conditions_can_fail(stage));
 	if (stage->is_lazy && consumer->demand != DEMAND_SOME)
-		consumer->demand = DEMAND_OF_JOINS;
+		consumer->demand = DEMAND_OF_PLAN;
 }
 
 /* If there is only one group, GroupSkip reads its first rows and claims no order. */

@@ -20,7 +20,7 @@ extern List *permitted_inputs(const UpperStage *stage, List *inputs);
 static inline bool
 keeps_stock_price(const UpperStage *stage)
 {
-	return stage->is_lazy && stage->consumer.join_may_stop;
+	return stage->is_lazy && stage->consumer.plan_may_stop;
 }
 
 #endif /* TOPN_EARLY_STOP_H */

@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 
 #include "planner/index_match.h"
+#include "planner/tables.h"
 #include "query/keys.h"
 #include "scan/index_cursor.h"
 #include "values/relabel.h"
@@ -130,7 +131,8 @@ match_end(const IndexOptInfo *index, int ngroup, const GroupEnd *wanted, Ranking
 	end.keeps_ties =
 		ranking != RANKING_ROW_NUMBER || end.norder < list_length(keys) || wanted->tie_keys != NIL;
 	end.by_position = ranking == RANKING_ROW_NUMBER && end.norder == list_length(keys) &&
-					  tie != NULL && tie->spec.sortop == Int8LessOperator;
+					  tie != NULL && tie->spec.sortop == Int8LessOperator &&
+					  index_orders_ties(index);
 	if (end.by_position && keys == NIL)
 		end.direction = ForwardScanDirection;
 	return end;

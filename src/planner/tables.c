@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "access/nbtree.h"
+
 #include "access/table.h"
 #include "access/tableam.h"
 #include "miscadmin.h"
@@ -153,6 +155,34 @@ appended_paths(const Path *path)
 }
 
 /* A child that is not in the order of its Append gets a Sort when the plan is made. */
+bool
+index_orders_ties(const IndexOptInfo *index)
+{
+	bool orders_ties = true;
+	bool deduplicates;
+
+	if (!index->hypothetical)
+	{
+		Relation relation = index_open(index->indexoid, NoLock);
+
+		_bt_metaversion(relation, &orders_ties, &deduplicates);
+		index_close(relation, NoLock);
+	}
+	return orders_ties;
+}
+
+bool
+gives_ties_in_table_order(const Path *path, List *pathkeys)
+{
+	const IndexPath *scan =
+		(const IndexPath *) (IsA(path, ProjectionPath) ? path_input(path) : path);
+
+	return IsA(scan, IndexPath) && !path_is_partial(path) &&
+		   scan->indexinfo->relam == BTREE_AM_OID && ScanDirectionIsForward(scan->indexscandir) &&
+		   list_length(path->pathkeys) == scan->indexinfo->nkeycolumns &&
+		   pathkeys_contained_in(path->pathkeys, pathkeys) && index_orders_ties(scan->indexinfo);
+}
+
 bool
 shows_positions(const Path *path)
 {

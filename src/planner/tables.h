@@ -24,6 +24,12 @@ extern List *live_children(PlannerInfo *root, const RelOptInfo *rel);
 /* The positions of an input's rows in its tables.  Their expr is NULL if it has none. */
 extern Positions find_table_positions(const UpperStage *stage);
 
+/* Has a B-tree its equal entries in table order?  Not if it was built before PostgreSQL 12. */
+extern bool index_orders_ties(const IndexOptInfo *index);
+
+/* Does a path give the rows that tie on some pathkeys in table order? */
+extern bool gives_ties_in_table_order(const Path *path, List *pathkeys);
+
 /* Can a node directly above this path find the positions in the tables by itself? */
 extern bool shows_positions(const Path *path);
 

@@ -61,19 +61,30 @@ must_settle_ties(const UpperStage *stage, const WindowQuery *query, const Window
 	return step->sees_ties || (step->leads && (stage->consumer.sees_ties || query->sees_order));
 }
 
+/* For an input that is in the order of a step's keys: does it follow the tie rule too? */
+static bool
+ties_are_settled(const UpperStage *stage, const WindowStep *step, const Path *input)
+{
+	const WindowPlanning *planning = stage->query;
+	const NodePath *node = as_node_path(input);
+
+	if (node != NULL && node->spec.skip.is_exact && !planning->query.bound_is_reversed)
+		return true;
+	if (stage->positions.tables != NIL)
+		return gives_ties_in_table_order(input, key_pathkeys(step->keys));
+	return stage->positions.expr != NULL &&
+		   !list_member(input->pathtarget->exprs, stage->positions.expr);
+}
+
 /* The tie keys of a step over some input.  A sort that can be seen must at least be repeatable. */
 static List *
 choose_tie_keys(const UpperStage *stage, int index, const Path *input, const Presorting *presorting)
 {
 	const WindowPlanning *planning = stage->query;
 	const WindowStep *step = list_nth(planning->query.steps, index);
-	const NodePath *node = as_node_path(input);
 	bool sorts = presorting->count < list_length(step->keys);
-	bool arrives_in_order = stage->positions.expr != NULL && stage->positions.tables == NIL &&
-							!list_member(input->pathtarget->exprs, stage->positions.expr);
 
-	if (!sorts && (arrives_in_order || (node != NULL && node->spec.skip.is_exact &&
-										!planning->query.bound_is_reversed)))
+	if (!sorts && ties_are_settled(stage, step, input))
 		return NIL;
 	if (must_settle_ties(stage, &planning->query, step) ||
 		(sorts && (planning->in_order || stage->consumer.sees_ties)))
@@ -336,16 +347,21 @@ offer_window_paths(UpperStage *stage)
 	const WindowStep *first = linitial(planning.query.steps);
 	List *reversed_keys = keys_for_reversed_groups(stage);
 	List *pruned = pruned_inputs(stage);
+	List *unpruned = NIL;
 	void *original = stage->query;
 	ListCell *cell;
 
 	planning.in_order &= stage->lookup_conditions == NIL;
 	stage->query = &planning;
+
+	/* GroupSkip sees in the index where ties end, and so tests no filter on the row after them. */
+	if (group_sort_is_allowed() && (stage->input_order == NULL || pruned == NIL))
+		unpruned = plain_inputs(stage, first->keys, first->ngroup);
 	if (!group_sort_is_allowed())
 		foreach(cell, pruned)
 			offer_with_stock_sort(stage, lfirst(cell));
 	else
-		foreach(cell, list_concat(plain_inputs(stage, first->keys, first->ngroup), pruned))
+		foreach(cell, list_concat(unpruned, pruned))
 		{
 			Path *input = lfirst(cell);
 
@@ -494,6 +510,9 @@ plan_steps(UpperStage *stage, WindowPlanning *planning)
 	const Consumer *consumer = &stage->consumer;
 	bool ties_matter;
 
+	/* Without partitions, WindowAgg reads no more once its run condition has failed. */
+	if (query->run_condition != NIL && ((WindowStep *) llast(query->steps))->ngroup == 0)
+		stage->consumer.demand = DEMAND_SOME;
 	stage_study_stock_plan(stage);
 	guard_early_stop(stage, query->can_fail);
 	planning->in_order |= consumer->sees_order || query->sees_order || stage->is_lazy;

@@ -23,6 +23,7 @@
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -91,12 +92,19 @@ uses_keys(const Level *level, const List *clauses, bool only_first)
 	return false;
 }
 
+/* Has the planner turned the query's sublinks into joins, and found its constant keys? */
+static bool
+is_being_planned(const Level *level)
+{
+	return level->root != NULL && level->root->simple_rel_array != NULL;
+}
+
 static bool
 has_join(const Level *level)
 {
 	const List *from = level->query->jointree->fromlist;
 
-	if (level->root != NULL && level->root->simple_rel_array != NULL)
+	if (is_being_planned(level))
 	{
 		int count = 0;
 
@@ -144,9 +152,7 @@ limit_value(const Level *level, Node *limit)
 {
 	if (limit == NULL)
 		return 0;
-	limit = level->root != NULL && level->root->simple_rel_array != NULL
-				? estimate_expression_value(level->root, limit)
-				: limit;
+	limit = is_being_planned(level) ? estimate_expression_value(level->root, limit) : limit;
 	return IsA(limit, Const) && !((Const *) limit)->constisnull
 			   ? (double) Max(DatumGetInt64(((Const *) limit)->constvalue), 1)
 			   : GUESSED_LIMIT;
@@ -202,7 +208,7 @@ through_grouping(const Level *level, Consumer consumer, const List *clauses)
 		return blind;
 	return (Consumer){.sees_order = consumer.demand == DEMAND_SOME && consumer.wanted > 0,
 					  .demand = consumer.demand,
-					  .join_may_stop = consumer.join_may_stop,
+					  .plan_may_stop = consumer.plan_may_stop,
 					  .wanted = consumer.wanted};
 }
 
@@ -240,7 +246,7 @@ combine(Consumer a, Consumer b)
 {
 	return (Consumer){a.sees_order || b.sees_order, a.sees_ties || b.sees_ties,
 					  a.stores || b.stores,			false,
-					  Max(a.demand, b.demand),		a.join_may_stop || b.join_may_stop,
+					  Max(a.demand, b.demand),		a.plan_may_stop || b.plan_may_stop,
 					  Max(a.wanted, b.wanted)};
 }
 
@@ -254,6 +260,8 @@ through_windows(const Level *level, Consumer consumer)
 	{
 		const WindowClause *window = lfirst(cell);
 
+		/* Without partitions, WindowAgg reads no more once "rn <= 3" has failed. */
+		consumer.plan_may_stop |= window->partitionClause == NIL || !is_being_planned(level);
 		result = combine(result, through_numbering(level, consumer,
 												   list_concat_copy(window->partitionClause,
 																	window->orderClause)));
@@ -282,8 +290,10 @@ consumer_after(const Level *level, Step step, Consumer consumer)
 	{
 		consumer.sees_order &= !consumer.is_client;
 		consumer.is_client = false;
-		consumer.join_may_stop |= !is_preserved(level);
+		consumer.plan_may_stop |= !is_preserved(level);
 	}
+	if (step == STEP_FROM && !is_being_planned(level))
+		consumer.plan_may_stop |= checkExprHasSubLink((Node *) query->jointree);
 	if (contain_volatile_functions((Node *) list_make2(
 			query->targetList, step == STEP_FROM ? query->jointree->quals : NULL)))
 	{
@@ -330,7 +340,7 @@ typedef struct CteSearch
 {
 	const char *name;
 	int uses;
-	bool is_read_whole; /* by one of them, so that it matters not where a join stops */
+
 	Consumer consumer;
 } CteSearch;
 
@@ -353,7 +363,7 @@ find_cte_uses(Query *query, Index depth, Consumer output, CteSearch *search)
 				 strcmp(rte->ctename, search->name) == 0)
 		{
 			search->uses++;
-			search->is_read_whole |= input.demand != DEMAND_SOME && !input.join_may_stop;
+
 			search->consumer = combine(search->consumer, input);
 		}
 	}
@@ -365,11 +375,9 @@ consumer_of_cte(const Level *owner)
 {
 	const CommonTableExpr *cte =
 		list_nth(owner->query->cteList, list_length(owner->root->cte_plan_ids));
-	CteSearch search = {cte->ctename, 0, false, blind};
+	CteSearch search = {cte->ctename, 0, blind};
 
 	find_cte_uses(owner->query, 0, consumer_of_output(owner), &search);
-
-	search.consumer.join_may_stop &= !search.is_read_whole;
 
 	/* Uses in sublinks and in other CTEs were not found. */
 	if (search.uses < cte->cterefcount || cte->cterecursive)

@@ -14,7 +14,7 @@ typedef struct Consumer
 	bool stores;	 /* are the rows written to a table as they come? */
 	bool reverses;	 /* does it sort them by the first key, in the other direction? */
 	Demand demand;
-	bool join_may_stop; /* might a join leave some of them unread, whatever the demand? */
+	bool plan_may_stop; /* might a join or a window leave some unread, whatever the demand? */
 	double wanted;		/* the rows that a LIMIT asks for, if it can stop the stage early; else 0 */
 
 	/* private: the order is seen only because the rows go to the client as they are */

@@ -44,7 +44,7 @@ SET enable_hashjoin = off;
 SET enable_nestloop = off;
 SET max_parallel_workers_per_gather = 0;
 SELECT 'join', g, v FROM first_gates JOIN (
-    SELECT g, (array_agg(id ORDER BY id / (g - 30), id))[1] AS v FROM gated GROUP BY g) s USING (g);
+    SELECT g, (array_agg(id / (g - 30) ORDER BY id DESC))[1] AS v FROM gated GROUP BY g) s USING (g);
 SELECT 'limit', g, (array_agg(id / (g - 30) ORDER BY id))[1] FROM gated GROUP BY g ORDER BY g LIMIT 3;
 
 -- case: filter_of_an_index_scan_stops_early
@@ -58,6 +58,34 @@ ANALYZE indexed;
 SELECT 'join', g, id FROM first_gates JOIN (
     SELECT DISTINCT ON (g) g, id FROM indexed WHERE 100 / (g - 30) < 0 ORDER BY g, id) s USING (g);
 SELECT 'limit', g, max(id) FROM indexed WHERE 100 / (g - 30) < 0 GROUP BY g ORDER BY g LIMIT 25;
+
+-- case: window_below_a_run_condition
+SELECT g, rn FROM (
+    SELECT g, r, row_number() OVER (ORDER BY g) AS rn FROM (
+        SELECT g, sum(100 / (g - 30)) OVER (PARTITION BY g) AS r FROM gated) a) b WHERE rn <= 2 AND r < 0;
+
+-- case: cte_is_not_read_whole
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+CREATE TEMP TABLE nothing (g int);
+WITH s AS (SELECT g, sum(100 / (g - 30)) OVER (PARTITION BY g ORDER BY id) AS r FROM gated)
+SELECT r FROM nothing LEFT JOIN s USING (g) UNION ALL SELECT r FROM s WHERE EXISTS (SELECT FROM nothing);
+RESET enable_nestloop;
+SET enable_mergejoin = off;
+SET enable_hashagg = off;
+SET enable_material = off;
+WITH s AS MATERIALIZED (SELECT g, sum(100 / (g - 30)) OVER (PARTITION BY g ORDER BY id) AS r FROM gated)
+SELECT g FROM first_gates f WHERE EXISTS (SELECT FROM s WHERE s.g >= f.g AND r < f.g);
+
+-- case: row_after_the_last_is_not_filtered
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+SET max_parallel_workers_per_gather = 0;
+CREATE TEMP TABLE lone AS SELECT i AS g, i % 7 AS x, i AS id FROM generate_series(1, 2000) i;
+CREATE INDEX ON lone (g, x);
+ANALYZE lone;
+SELECT count(*), sum(id) FROM (
+    SELECT DISTINCT ON (g) id FROM lone WHERE 100 / (g - 30) < 0 ORDER BY g, x LIMIT 29) s;
 
 -- case: preserved_side_is_read_whole
 -- error: 22012
