@@ -300,6 +300,24 @@ may_use_group_agg(const UpperStage *stage, const AggregateQuery *query)
 			   (Node *) list_make2(stage->target->exprs, stage->root->parse->jointree));
 }
 
+/*
+ * In a correlated subquery, a hashed Agg whose own input is not correlated runs once, and then
+ * gives its groups from its table.
+ */
+static bool
+stock_is_kept_across_rescans(const UpperStage *stage)
+{
+	bool is_rescanned = false;
+
+	for (const PlannerInfo *outer = stage->root->parent_root; outer != NULL;
+		 outer = outer->parent_root)
+		is_rescanned |= outer->plan_params != NIL;
+	return is_rescanned && IsA(stage->stock, AggPath) &&
+		   ((AggPath *) stage->stock)->aggstrategy == AGG_HASHED &&
+		   !has_executor_param(
+			   (Node *) list_make2(stage->root->parse->jointree, stage->target->exprs));
+}
+
 void
 plan_aggregation(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input_rel, RelOptInfo *rel)
 {
@@ -337,6 +355,11 @@ plan_aggregation(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input_re
 	apply_tie_rule(&stage, &query);
 	estimate_stage(&stage);
 	stage_study_stock_plan(&stage);
+	if (!nodes_are_forced() && stock_is_kept_across_rescans(&stage))
+	{
+		report_decision("no node: the stock plan keeps its groups from one rescan to the next");
+		return;
+	}
 	if (query.has_groups)
 		guard_early_stop(
 			&stage, query.calls_can_fail ||

@@ -19,7 +19,7 @@
 
 /* Statistics can be out of date, and below this many rows a nested loop looks too good. */
 #define MIN_REPORTED_ROWS 100
-#define MIN_SHARE_WITH_TIES 0.1
+#define MIN_UNCERTAIN_SHARE 0.1
 
 static double
 count_distinct(const UpperStage *stage, const List *keys, EstimationInfo *info)
@@ -125,6 +125,15 @@ share_of_new_rows(const PlannerInfo *root)
 	return fresh / all;
 }
 
+/* Statistics cannot tell whether the rows of one group tie more often than others. */
+double
+fewest_rows_to_report(const UpperStage *stage)
+{
+	return stage->groups_guessed || stage->pruning.bound.ranking != RANKING_ROW_NUMBER
+			   ? stage->rows * MIN_UNCERTAIN_SHARE
+			   : 1;
+}
+
 double
 rows_to_report(const UpperStage *stage, double stock_rows)
 {
@@ -133,9 +142,8 @@ rows_to_report(const UpperStage *stage, double stock_rows)
 
 	if (stage->groups_guessed || !IsA(bound->expr, Const))
 		return Max(stock_rows, stage->groups_guessed ? Min(rows, stage->rows / 2) : rows);
-	/* Statistics cannot tell whether the rows of one group tie more often than others. */
 	if (bound->ranking != RANKING_ROW_NUMBER)
-		return Max(rows, Min(stock_rows, Max(rows, stage->rows * MIN_SHARE_WITH_TIES)));
+		return Max(rows, Min(stock_rows, fewest_rows_to_report(stage)));
 	if (stage->group_keys == NIL)
 		return rows;
 

@@ -21,6 +21,9 @@ extern double estimate_kept_per_group(const UpperStage *stage, const GroupEnd *e
  */
 extern double rows_to_report(const UpperStage *stage, double stock_rows);
 
+/* A floor for that where ties or unknown groups may add rows, lest they invite a nested loop. */
+extern double fewest_rows_to_report(const UpperStage *stage);
+
 /* The share of the rows that have a key's commonest value.  Next to 0 if none stands out. */
 extern double largest_share(PlannerInfo *root, const PlanKey *key);
 

@@ -18,6 +18,11 @@ has_useful_order(const UpperStage *stage, const Path *path, List *keys, int ngro
 {
 	if (stage->skip_beats_index_scan && stage->input_order == NULL && path->pathkeys != NIL)
 		return false;
+
+	/* An order that takes a Sort, or as long, we can make faster ourselves. */
+	if (stage->input_order == NULL &&
+		path->startup_cost > stage->input_rel->cheapest_total_path->total_cost)
+		return false;
 	return find_presorting(stage, path, keys, ngroup, false).count > 0;
 }
 

@@ -96,7 +96,14 @@ prune_table(UpperStage *below)
 	if (below->kept <= MAX_KEPT_SHARE * below->rows || below->groups_guessed || nodes_are_forced())
 		paths = list_concat(paths, group_limit_paths(below, cheapest_inputs(below)));
 	foreach(cell, paths)
-		stands_alone |= ((Path *) lfirst(cell))->param_info == NULL;
+	{
+		Path *path = lfirst(cell);
+
+		if (path->param_info != NULL)
+			continue;
+		stands_alone = true;
+		path->rows = Max(path->rows, fewest_rows_to_report(below) / parallel_divisor(path));
+	}
 	return stands_alone ? paths : NIL;
 }
 

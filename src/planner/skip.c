@@ -159,6 +159,9 @@ plan_way_out(const UpperStage *stage, const IndexMatch *match, const IndexPath *
 
 	for (int e = 0; e < match->spec.nends; e++)
 		can_stray |= match->spec.ends[e].filter != NULL;
+	/* Through small groups the node steps, which is all that a scan of the same index could do. */
+	can_stray &= !IsA(path, IndexPath) ||
+				 ((IndexPath *) path)->indexinfo->indexoid != scan->indexinfo->indexoid;
 	if (!can_stray || scan->path.param_info != NULL || stage->lookup_conditions != NIL ||
 		stage->input_order != NULL)
 		return NULL;
