@@ -342,13 +342,11 @@ plan_aggregation(PlannerInfo *root, UpperRelationKind kind, RelOptInfo *input_re
 	planning->target = kind == UPPERREL_DISTINCT ? stage.target : rel->reltarget;
 	planning->only_follows = !query.is_our_job;
 	planning->uses_group_agg = may_use_group_agg(&stage, &query);
-
 	planning->groups = estimate_num_groups(root, key_exprs(query.keys), stage.rows, NULL, NULL);
 	planning->rows = ((Path *) linitial(rel->pathlist))->rows;
 
 	stage.group_keys = query.keys;
 	stage.pruning = may_prune ? query.pruning : (Pruning){0};
-
 	stage.consumer = find_consumer(root, kind, key_range(query.keys, 0, 1));
 	stage.offer_paths = offer_aggregation_paths;
 	stage.query = planning;

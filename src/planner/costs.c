@@ -50,6 +50,11 @@
 #define COST_FETCH 120	 /* a row of a page in shared memory */
 #define COST_EMIT 20
 
+/* In units of COST_MISS: to tell a group by its row, and to admit a row without and with a heap */
+#define MISSES_TO_COMPARE 3
+#define MISSES_TO_REPLACE 2
+#define MISSES_TO_HEAP 7
+
 /* Reading pages saves this part of a scan's cpu_tuple_cost, and batches that of each node's. */
 #define PAGE_SCAN_SAVING 0.6
 #define BATCH_SAVING 0.8
@@ -194,7 +199,9 @@ cost_group_limit(NodePath *path, const UpperStage *stage, bool may_refetch)
 	fitting = (double) get_hash_memory_limit() / bytes;
 
 	/* Beyond its entry, a group has a heap and a row, which tells it apart if a word cannot. */
-	misses = (rows * (word_suffices ? 0.5 : 2) + admitted * 2) * miss_share(bytes);
+	misses = (rows * (word_suffices ? 0.5 : MISSES_TO_COMPARE) +
+			  admitted * (stage->pruning.bound.estimate > 1 ? MISSES_TO_HEAP : MISSES_TO_REPLACE)) *
+			 miss_share(bytes);
 
 	result->rows = fitting >= 1 ? held : clamp_row_est(Max(held, rows * (1 - fitting / 2)));
 	result->startup_cost = reading_cost(input) + starting_workers(stage, input) +

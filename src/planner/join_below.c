@@ -2,9 +2,9 @@
  * join_below.c
  *		Plans a join again, with one of its tables pruned.
  *
- * query/join_pruning.c proves which rows of the table can matter.  The table then gets GroupLimit
- * and GroupSkip for its only paths, and the server searches for the best join of that with the
- * others.  For the top 3 events of each country, either of these may come out:
+ * query/join_pruning.c proves which rows of the table can matter.  The table then gets only paths
+ * that prune it, and the server searches for the best join of that with the others.  For the top 3
+ * events of each country, either of these may come out:
  *
  *		Hash Join								Nested Loop
  *		  GroupLimit by user_id					  Scan on users
@@ -19,6 +19,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 
+#include "planner/costs.h"
 #include "planner/estimates.h"
 #include "planner/join_below.h"
 #include "planner/limit.h"
@@ -83,6 +84,34 @@ search_again(PlannerInfo *root, RelOptInfo *table, const List *paths, double row
 	return join;
 }
 
+/* With many groups, dealing the rows into buckets is quicker than GroupLimit's table. */
+static Path *
+prune_by_sorting(const UpperStage *below, const NodePath *limit)
+{
+	NodeSpec spec = {NODE_GROUP_SORT, .method = ARRANGE_HASHED};
+	NodePath *path;
+
+	describe_pruning(&spec, below, below->group_keys);
+	path = create_node_path(below->root, below->rel, &spec, limit->custom.custom_paths,
+							limit->custom.path.pathtarget);
+	cost_group_sort(path, below);
+	return &path->custom.path;
+}
+
+static List *
+prune_by_scanning(const UpperStage *below)
+{
+	List *paths = group_limit_paths(below, cheapest_inputs(below));
+	bool may_sort = group_sort_is_allowed() && below->group_keys != NIL && !below->groups_guessed;
+	ListCell *cell;
+
+	foreach(cell, below->group_keys)
+		may_sort &= ((PlanKey *) lfirst(cell))->spec.hashable;
+	foreach(cell, may_sort ? list_copy(paths) : NIL)
+		paths = lappend(paths, prune_by_sorting(below, lfirst(cell)));
+	return paths;
+}
+
 /*
  * The table's pruned paths, with at least one that needs no other table.  NIL if none is worth it.
  */
@@ -94,7 +123,7 @@ prune_table(UpperStage *below)
 	ListCell *cell;
 
 	if (below->kept <= MAX_KEPT_SHARE * below->rows || below->groups_guessed || nodes_are_forced())
-		paths = list_concat(paths, group_limit_paths(below, cheapest_inputs(below)));
+		paths = list_concat(paths, prune_by_scanning(below));
 	foreach(cell, paths)
 	{
 		Path *path = lfirst(cell);

@@ -296,7 +296,7 @@ static void
 adopt_stock_price(UpperStage *stage, bool replaces)
 {
 	const Path *stock = stage->stock;
-	double fraction = stage->consumer.wanted / stage->kept;
+	double fraction = stage->stock_streams ? stage->consumer.wanted / stage->kept : 0;
 	Path *best = cheapest_for_fraction(stage->offers, fraction);
 
 	stage->offers = NIL;
