@@ -22,6 +22,7 @@
 
 #include "scan/index_brake.h"
 #include "scan/index_cursor.h"
+#include "scan/index_prefetch.h"
 #include "values/key.h"
 
 #define NO_ARRAY (-1)
@@ -507,6 +508,13 @@ next_tid_within_limit(IndexCursor *cursor)
 		return tid;
 	index_cursor_seek(cursor, cursor->range, cursor->nconditioned, cursor->direction, 0);
 	return next_tid(cursor);
+}
+
+void
+index_cursor_prefetch(IndexCursor *cursor, int count)
+{
+	if (cursor->scan->visibility_buffer == NULL)
+		prefetch_table_rows(cursor->desc, cursor->direction, count);
 }
 
 bool

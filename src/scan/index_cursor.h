@@ -112,4 +112,7 @@ extern bool index_cursor_is_cut_off(const IndexCursor *cursor);
  */
 extern TupleTableSlot *index_cursor_fetch(IndexCursor *cursor, bool *visited_table);
 
+/* Says that the rows of some entries, from the current one on, will be fetched. */
+extern void index_cursor_prefetch(IndexCursor *cursor, int count);
+
 #endif /* TOPN_INDEX_CURSOR_H */
