@@ -76,4 +76,18 @@ FROM unnest(ARRAY['wide', 'wide WHERE x > 100', 'wide_parts', 'wide_parts WHERE 
 -- The statistics count one scan, and each row once.
 SELECT counted(top(20, 'wide', 'PARTITION BY g ORDER BY x'));
 
+-- A correlated max stays as written if a filter leaves so few rows that its subquery hardly runs.
+CREATE TABLE orders AS SELECT i AS id, i % 5000 AS g, i * 7919 % 100003 AS x FROM generate_series(1, 20000) i;
+CREATE INDEX ON orders (g);
+ANALYZE orders;
+SELECT filter, verdict(format(
+    'SELECT count(*) FROM orders o WHERE %s AND x = (SELECT max(x) FROM orders i WHERE i.g = o.g)', filter))
+FROM unnest('{id < 5, id > 5}'::text[]) filter;
+
+-- A hashed Agg that is not correlated keeps its groups, while GroupAgg would run for each outer row.
+SELECT correlation, verdict(format(
+    'SELECT (SELECT count(*) FROM (SELECT g %% 10 AS k, max_by(id, x) AS m FROM orders WHERE %s GROUP BY 1 OFFSET 0) s
+             WHERE m > n) FROM generate_series(1, 3) n', correlation))
+FROM unnest('{true, id > n}'::text[]) correlation;
+
 ROLLBACK;

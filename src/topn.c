@@ -10,6 +10,7 @@
 #include "utils/guc.h"
 
 #include "nodes/spec.h"
+#include "planner/overcharge.h"
 #include "planner/planner.h"
 #include "planner/statement.h"
 #include "settings.h"
@@ -52,6 +53,7 @@ create_rel_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry 
 {
 	if (previous_rel_paths_hook != NULL)
 		previous_rel_paths_hook(root, rel, relid, rte);
+	note_overcharge(root, rel);
 	if (rel->subroot != NULL && topn_settings.mode != MODE_OFF)
 		plan_lookups(root, rel, rte);
 }

@@ -27,6 +27,7 @@
 #include "optimizer/planner.h"
 
 #include "compat.h"
+#include "planner/overcharge.h"
 #include "planner/statement.h"
 #include "query/spelling.h"
 #include "settings.h"
@@ -47,6 +48,13 @@ typedef struct Request
 	int cursor_options;
 	ParamListInfo params;
 } Request;
+
+/* One form of a statement. */
+typedef struct Candidate
+{
+	PlannedStmt *plan;
+	Cost cost; /* of the rows that are expected to be fetched */
+} Candidate;
 
 static planner_hook_type previous_planner_hook;
 
@@ -125,25 +133,39 @@ uses_other_servers(const PlannedStmt *statement)
 	return has_custom_scan(statement, "Citus");
 }
 
-/* The cost of the rows that are expected to be fetched, as the planner itself counts them. */
-static Cost
-expected_cost(const PlannedStmt *statement, const Request *request)
+static Candidate
+plan_candidate(Query *query, const Request *request)
 {
-	const Plan *plan = statement->planTree;
-	double fraction = is_cursor(request) ? cursor_tuple_fraction : 1;
+	const double fraction = is_cursor(request) ? cursor_tuple_fraction : 1;
+	Overcharge *outer_overcharge = current_overcharge;
+	Overcharge overcharge = {0};
+	PlannedStmt *statement;
+	const Plan *plan;
 
-	return plan->startup_cost + fraction * (plan->total_cost - plan->startup_cost);
+	current_overcharge = &overcharge;
+	PG_TRY();
+	{
+		statement = plan_once(query, request);
+	}
+	PG_FINALLY();
+	{
+		current_overcharge = outer_overcharge;
+	}
+	PG_END_TRY();
+	plan = statement->planTree;
+	return (Candidate){
+		statement,
+		without_overcharge(plan->startup_cost + fraction * (plan->total_cost - plan->startup_cost),
+						   overcharge)};
 }
 
 static bool
-is_cheaper(const PlannedStmt *a, const PlannedStmt *b, const Request *request)
+is_cheaper(Candidate a, Candidate b)
 {
-	int more_disabled = disabled_nodes_of(a->planTree);
+	int more_disabled = disabled_nodes_of(a.plan->planTree);
 
-	more_disabled -= disabled_nodes_of(b->planTree);
-	if (more_disabled != 0)
-		return more_disabled < 0;
-	return expected_cost(a, request) < expected_cost(b, request);
+	more_disabled -= disabled_nodes_of(b.plan->planTree);
+	return more_disabled != 0 ? more_disabled < 0 : a.cost < b.cost;
 }
 
 /* Returns why the rewritten form need not even be planned, or NULL. */
@@ -166,31 +188,32 @@ plan_best_spelling(Query *query, const Request *request)
 {
 	Rewriting rewriting = {.for_cursor = is_cursor(request)};
 	Query *other_form = rewrite_spellings(query, &rewriting);
-	PlannedStmt *written = plan_once(query, request);
-	PlannedStmt *rewritten;
+	Candidate written;
 	const char *reason;
 
 	if (other_form == NULL)
-		return written;
-	reason = reason_to_keep(written, &rewriting);
+		return plan_once(query, request);
+	written = plan_candidate(query, request);
+	reason = reason_to_keep(written.plan, &rewriting);
 	if (reason == NULL)
 	{
-		rewritten = plan_once(other_form, request);
-		if (rewriting.needs_node && !has_custom_scan(rewritten, OUR_NODES))
+		Candidate rewritten = plan_candidate(other_form, request);
+
+		if (rewriting.needs_node && !has_custom_scan(rewritten.plan, OUR_NODES))
 			reason = "without a node, the rewritten form would settle ties in another way";
-		else if (topn_settings.mode != MODE_FORCE && !is_cheaper(rewritten, written, request))
-			reason = psprintf("it costs %.0f, and the rewritten form %.0f",
-							  expected_cost(written, request), expected_cost(rewritten, request));
+		else if (topn_settings.mode != MODE_FORCE && !is_cheaper(rewritten, written))
+			reason = psprintf("it costs %.0f, and the rewritten form %.0f", written.cost,
+							  rewritten.cost);
 		else
 		{
 			report_decision("the rewritten statement is used: it costs %.0f, and the written one "
 							"%.0f",
-							expected_cost(rewritten, request), expected_cost(written, request));
-			return rewritten;
+							rewritten.cost, written.cost);
+			return rewritten.plan;
 		}
 	}
 	report_decision("the statement stays as written: %s", reason);
-	return written;
+	return written.plan;
 }
 
 static bool
