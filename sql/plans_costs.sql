@@ -90,4 +90,12 @@ SELECT correlation, verdict(format(
              WHERE m > n) FROM generate_series(1, 3) n', correlation))
 FROM unnest('{true, id > n}'::text[]) correlation;
 
+-- Below a join, only a window that might raise an error must give its groups in stock's order.
+SELECT cutoff, figures('GroupSort', format(
+    'SELECT count(n) FROM t JOIN (
+         SELECT id, count(*) FILTER (WHERE ts > %s) OVER (PARTITION BY g) AS n
+         FROM (SELECT *, to_timestamp(x) AS ts FROM orders OFFSET 0) o) s USING (id)', cutoff)) -> 'Group Order'
+FROM unnest(ARRAY[$$now() - interval '7 days'$$, 'current_date - 7', $$now() - interval '5000 years'$$,
+                  $$now() - g * interval '1 day'$$]) cutoff;
+
 ROLLBACK;

@@ -19,11 +19,15 @@
 #include "catalog/pg_class.h"
 #include "optimizer/restrictinfo.h"
 
+#include "planner/costs.h"
 #include "planner/early_stop.h"
 #include "planner/node_path.h"
 #include "query/effects.h"
 #include "query/keys.h"
 #include "query/outer_query.h"
+
+/* Where skipping is safer, it may cost this many times as much as reading its index. */
+#define PRICE_OF_SAFETY 2
 
 /* Does a node read all its input before it gives a row? */
 static bool
@@ -140,4 +144,14 @@ permitted_inputs(const UpperStage *stage, List *inputs)
 		if (stage->input_order != NULL && !streams_in_order(stage, lfirst(cell)))
 			inputs = foreach_delete_current(inputs, cell);
 	return inputs;
+}
+
+/* GroupSkip sees in the index where ties end, and so tests no filter on the row after them. */
+bool
+skipping_is_safer(const UpperStage *stage, const List *pruned)
+{
+	const NodePath *skip = pruned != NIL ? as_node_path(linitial(pruned)) : NULL;
+
+	return stage->input_order != NULL && skip != NULL && skip->spec.kind == NODE_GROUP_SKIP &&
+		   skip->spec.skip.expected_cost < PRICE_OF_SAFETY * cost_of_not_skipping(skip);
 }

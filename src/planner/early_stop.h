@@ -16,6 +16,9 @@ extern void guard_early_stop(UpperStage *stage, bool work_can_fail);
 /* Those of some inputs that the stage may read. */
 extern List *permitted_inputs(const UpperStage *stage, List *inputs);
 
+/* Should only the pruned inputs be tried, since they see fewer rows that might raise an error? */
+extern bool skipping_is_safer(const UpperStage *stage, const List *pruned);
+
 /* Must the plan above be told the stock plan's cost and rows, so that it stays as it is? */
 static inline bool
 keeps_stock_price(const UpperStage *stage)

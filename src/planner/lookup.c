@@ -188,7 +188,10 @@ estimate_share(UpperStage *stage, const RelOptInfo *supplier)
 	double values =
 		supplier->subroot != NULL ? count_table_rows(supplier->subroot, DBL_MAX) : supplier->tuples;
 
-	stage->lookup_share = stage->groups_guessed ? Min(estimated, 1 / Max(values, 1)) : estimated;
+	stage->lookup_share =
+		stage->groups_guessed && (supplier->rtekind == RTE_RELATION || values * estimated > 1)
+			? 1 / Max(values, 1)
+			: estimated;
 	stage->lookup_correction = estimated > 0 ? stage->lookup_share / estimated : 1;
 }
 

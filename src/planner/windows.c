@@ -354,8 +354,7 @@ offer_window_paths(UpperStage *stage)
 	planning.in_order &= stage->lookup_conditions == NIL;
 	stage->query = &planning;
 
-	/* GroupSkip sees in the index where ties end, and so tests no filter on the row after them. */
-	if (group_sort_is_allowed() && (stage->input_order == NULL || pruned == NIL))
+	if (group_sort_is_allowed() && !skipping_is_safer(stage, pruned))
 		unpruned = plain_inputs(stage, first->keys, first->ngroup);
 	if (!group_sort_is_allowed())
 		foreach(cell, pruned)

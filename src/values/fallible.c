@@ -7,17 +7,24 @@
 #include <float.h>
 #include <math.h>
 
+#include "catalog/pg_opclass.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
-#include "utils/builtins.h"
+#include "utils/timestamp.h"
 
 #include "values/fallible.h"
 
 /* A declared precision allows 2,000 digits before the point, and a numeric holds 131,072. */
 #define MAX_MODEST_DEPTH 5
+
+/* Times start 6,700 years before their epoch, which a few steps of this many years cannot reach. */
+#define MODEST_YEARS 200
+#define MODEST_DAYS (MODEST_YEARS * 365)
 
 static bool
 is_integer_to_numeric(Oid function)
@@ -73,10 +80,65 @@ is_modest_numeric(const Node *node, int depth)
 		   is_modest_numeric(lsecond(op->args), depth + 1);
 }
 
+#define is_within(value, limit) ((value) > -(limit) && (value) < (limit))
+
+static bool
+is_modest_span(const Const *span)
+{
+	const Interval *interval;
+
+	if (!IsA(span, Const) || span->constisnull)
+		return false;
+	if (span->consttype == INT4OID)
+		return is_within(DatumGetInt32(span->constvalue), MODEST_DAYS);
+	interval = DatumGetIntervalP(span->constvalue);
+	return is_within(interval->month, MODEST_YEARS * MONTHS_PER_YEAR) &&
+		   is_within(interval->day, MODEST_DAYS) &&
+		   is_within(interval->time, MODEST_DAYS * USECS_PER_DAY);
+}
+
+/* Is it a cutoff such as now() - interval '7 days', which is far from the ends of its range? */
+static bool
+is_modest_time(const Node *node, int depth)
+{
+	const Const *constant = (const Const *) node;
+	const OpExpr *op = (const OpExpr *) node;
+
+	if (IsA(node, Const))
+		return constant->consttype == TIMESTAMPTZOID && !constant->constisnull &&
+			   is_within(DatumGetTimestampTz(constant->constvalue), MODEST_DAYS * USECS_PER_DAY);
+	if (!IsA(node, OpExpr))
+		return IsA(node, SQLValueFunction) ||
+			   (IsA(node, FuncExpr) && ((const FuncExpr *) node)->funcid == F_NOW);
+	switch (op->opfuncid)
+	{
+		case F_DATE_MII:
+		case F_DATE_MI_INTERVAL:
+		case F_DATE_PLI:
+		case F_DATE_PL_INTERVAL:
+		case F_TIMESTAMPTZ_MI_INTERVAL:
+		case F_TIMESTAMPTZ_PL_INTERVAL:
+		case F_TIMESTAMP_MI_INTERVAL:
+		case F_TIMESTAMP_PL_INTERVAL:
+			return depth < MAX_MODEST_DEPTH && is_modest_time(linitial(op->args), depth + 1) &&
+				   is_modest_span(lsecond(op->args));
+		default:
+			return false;
+	}
+}
+
+/* Dates and times of two types compare without an error, though not all are marked leakproof. */
+static bool
+operator_is_safe(const OpExpr *op)
+{
+	return is_modest_numeric((const Node *) op, 0) ||
+		   op_in_opfamily(op->opno, get_opclass_family(TIMESTAMPTZ_BTREE_OPS_OID));
+}
+
 static bool
 can_fail_walker(Node *node, void *context)
 {
-	if (node == NULL)
+	if (node == NULL || is_modest_time(node, 0))
 		return false;
 	switch (nodeTag(node))
 	{
@@ -93,7 +155,7 @@ can_fail_walker(Node *node, void *context)
 		case T_OpExpr:
 		case T_ScalarArrayOpExpr:
 			if (check_functions_in_node(node, function_can_fail, NULL) &&
-				!(IsA(node, OpExpr) && is_modest_numeric(node, 0)))
+				!(IsA(node, OpExpr) && operator_is_safe((OpExpr *) node)))
 				return true;
 			break;
 		case T_ArrayCoerceExpr:
