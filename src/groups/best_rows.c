@@ -105,7 +105,7 @@ cut_from_block(BestRule *rule, Size size)
 static inline Row *
 store_row(BestRule *rule, Row *old, const Column *columns, int index, bool may_be_freed)
 {
-	const Size needed = row_measure(rule->layout, columns, index);
+	const Size needed = Max(row_measure(rule->layout, columns, index), 1);
 	const Size old_size = old != NULL ? row_size(rule->layout, old) : 0;
 	const Size max_cut = may_be_freed ? 0 : MAX_CUT_SIZE;
 	Size size = old_size;
