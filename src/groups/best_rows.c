@@ -111,7 +111,7 @@ store_row(BestRule *rule, Row *old, const Column *columns, int index, bool may_b
 	Size size = old_size;
 	Row *row = old;
 
-	if (needed > old_size)
+	if (old == NULL || needed > old_size)
 	{
 		if (old_size > max_cut)
 			pfree(old);

@@ -32,6 +32,9 @@
 /* Nor for one of whose rows more than this part would be left. */
 #define MAX_KEPT_SHARE 0.5
 
+/* A join that keeps fewer of a scan's rows than this drops them as fast as we could. */
+#define MIN_JOINED_SHARE 0.02
+
 /* What the server's cost of a joined row lacks on the scale of costs.c, in cpu_operator_cost. */
 #define COST_JOINED_ROW 12
 #define MAX_CREDIT_SHARE 0.4
@@ -116,13 +119,15 @@ prune_by_scanning(const UpperStage *below)
  * The table's pruned paths, with at least one that needs no other table.  NIL if none is worth it.
  */
 static List *
-prune_table(UpperStage *below)
+prune_table(UpperStage *below, double joined_rows)
 {
 	List *paths = group_skip_paths(below, true);
 	bool stands_alone = false;
 	ListCell *cell;
 
-	if (below->kept <= MAX_KEPT_SHARE * below->rows || below->groups_guessed || nodes_are_forced())
+	if (nodes_are_forced() ||
+		(joined_rows >= MIN_JOINED_SHARE * below->rows &&
+		 (below->kept <= MAX_KEPT_SHARE * below->rows || below->groups_guessed)))
 		paths = list_concat(paths, prune_by_scanning(below));
 	foreach(cell, paths)
 	{
@@ -175,7 +180,7 @@ joins_of_pruned_table(const UpperStage *stage)
 	below.group_keys = below.pruning.group_keys;
 	below.rows = table->rows;
 	estimate_stage(&below);
-	paths = prune_table(&below);
+	paths = prune_table(&below, stage->rows);
 	if (paths == NIL)
 		return NIL;
 

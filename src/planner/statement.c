@@ -35,6 +35,9 @@
 /* A cheaper plan has run in little more time than a second planning would take. */
 #define MIN_COST_TO_REWRITE 200
 
+/* Two forms err differently in their estimates, so a narrow lead says nothing. */
+#define CLEARLY_CHEAPER 0.85
+
 /* No program leans on the order of rows that take minutes to come. */
 #define MIN_COST_TO_REORDER 1e7
 
@@ -165,7 +168,7 @@ is_cheaper(Candidate a, Candidate b)
 	int more_disabled = disabled_nodes_of(a.plan->planTree);
 
 	more_disabled -= disabled_nodes_of(b.plan->planTree);
-	return more_disabled != 0 ? more_disabled < 0 : a.cost < b.cost;
+	return more_disabled != 0 ? more_disabled < 0 : a.cost < CLEARLY_CHEAPER * b.cost;
 }
 
 /* Returns why the rewritten form need not even be planned, or NULL. */
