@@ -69,6 +69,8 @@ def run_seed(seed, options):
     """Build one schema and check queries on it, fewer if it is large."""
     schema = Schema(Dice(seed))
     counts, failures = Counter(), []
+    if schema.rows > options.max_rows:
+        return counts, failures
     try:
         build(schema, seed)
     except psycopg2.Error as error:
@@ -100,6 +102,7 @@ def parse_options():
     add("--seed", type=int, default=1, help="the first schema's seed; each next one adds 1")
     add("--queries", type=int, default=12000, help="start no new schema after this many queries")
     add("--query", type=int, help="run only this query of the first schema")
+    add("--max-rows", type=int, default=sys.maxsize, help="pass over the seeds of larger tables")
     add("--shape", default="", help="run only the shapes whose function has this in its name")
     # One more than there are cores, because a parallel query mostly waits for its workers.
     add("--jobs", type=int, default=min(4, os.cpu_count() + 1), help="connections that run at once")
