@@ -223,6 +223,22 @@ obstacle_to_index_scans(const UpperStage *stage)
 	return NULL;
 }
 
+/* If a leading column has no condition, the scan reads or skips through the whole index. */
+static bool
+takes_one_descent(const IndexPath *scan)
+{
+	int next_column = 0;
+	ListCell *cell;
+
+	foreach(cell, scan->indexclauses)
+	{
+		if (lfirst_node(IndexClause, cell)->indexcol > next_column)
+			return false;
+		next_column = lfirst_node(IndexClause, cell)->indexcol + 1;
+	}
+	return true;
+}
+
 static bool
 uses_lookup_condition(const UpperStage *stage, const IndexPath *scan)
 {
@@ -248,7 +264,8 @@ plan_lookup_scan(UpperStage *stage)
 
 		if (scan == NULL || !uses_lookup_condition(stage, (IndexPath *) scan))
 			continue;
-		cost_lookup_scan((IndexPath *) scan, stage->lookup_correction);
+		if (takes_one_descent((IndexPath *) scan))
+			cost_lookup_scan((IndexPath *) scan, stage->lookup_correction);
 		if (best == NULL || scan->total_cost < best->total_cost)
 			best = scan;
 	}

@@ -271,6 +271,22 @@ key_outputs(const UpperStage *stage, const RelOptInfo *rel)
 }
 
 /*
+ * The reverse: if only the subquery has "room > 30000", the supplier may bring all other rooms
+ * first.  Returns how many lookups that makes for each row that a LIMIT wants.
+ */
+static double
+lookups_per_wanted_row(PlannerInfo *root, const RelOptInfo *rel, const UpperStage *stage,
+					   const RelOptInfo *supplier)
+{
+	List *outside = conditions_on(rel, key_outputs(stage, rel));
+	List *inside = conditions_on(stage->input_rel, key_exprs(stage->group_keys));
+	double unwanted = 1 - clauselist_selectivity(root, outside, 0, JOIN_INNER, NULL) *
+							  clauselist_selectivity(stage->root, inside, 0, JOIN_INNER, NULL);
+
+	return 1 + unwanted * supplier->rows / stage->consumer.wanted;
+}
+
+/*
  * A Memoize above would be keyed on another parameter than the subquery's, and so be emptied for
  * each outer row.  The planner adds none if it cannot hash a clause.
  */
@@ -326,6 +342,7 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	RelOptInfo *supplier;
 	List *links = NIL;
 	List *items = NIL;
+	List *supplier_conditions;
 	Path *lookup;
 	Path *path;
 	double wanted;
@@ -353,9 +370,9 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	lookup = plan_lookup(&stage);
 	if (lookup == NULL)
 		return;
-	delay_first_match(
-		root, rel,
-		conditions_on(supplier, list_make1(strip_relabeling(((Link *) linitial(links))->outer))));
+	supplier_conditions =
+		conditions_on(supplier, list_make1(strip_relabeling(((Link *) linitial(links))->outer)));
+	delay_first_match(root, rel, supplier_conditions);
 
 	foreach(cell, items)
 		rel->subroot->outer_params = bms_add_member(rel->subroot->outer_params,
@@ -369,8 +386,10 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 		lfirst_node(RestrictInfo, cell)->norm_selec = -1;
 	path->rows = Min(lookup->rows, rel->rows);
 	path->total_cost *= nodes_are_forced() ? 0 : CAUTION_FACTOR * stage.markup;
-	path->startup_cost = Min(path->startup_cost, path->total_cost);
 	wanted = planned->consumer.wanted;
+	if (wanted > 0 && supplier_conditions == NIL)
+		path->total_cost *= lookups_per_wanted_row(root, rel, planned, supplier);
+	path->startup_cost = Min(path->startup_cost, path->total_cost);
 	if (((Link *) linitial(links))->key->pathkey != NULL && !keeps_stock_price(planned) &&
 		Min(supplier->rows, wanted > 0 ? wanted : supplier->rows) * path->total_cost <
 			CLEAR_WIN * planned->rel->cheapest_total_path->total_cost)
