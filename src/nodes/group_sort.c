@@ -150,8 +150,11 @@ group_sort_start(GroupNode *node, bool is_first)
 	reader_start(node->reader);
 	arranger_start(self->arranger, node->read_ahead, node->exchange, node_shared_area(node));
 	self->is_past_bound = false;
+
+	/* The last row of a span may look at the next, and so have the input read another group. */
 	if (self->engine != NULL)
-		window_engine_start(self->engine, node->base.may_raise && !node->is_eager);
+		window_engine_start(self->engine, (node->base.may_raise && !node->is_eager) ||
+											  node->read_ahead == READ_AHEAD_NEVER);
 }
 
 static const Batch *

@@ -53,23 +53,23 @@ run_ahead(WindowCall *call, int64 row)
 {
 	Datum values[BATCH_ROWS];
 	bool isnull[BATCH_ROWS];
-	bool ends_frame[BATCH_ROWS];
-	const bool *end = NULL;
+	bool ends_frame[BATCH_ROWS] = {false};
+	const int nkeys = frame_keys(call);
+	int last = 0;
 	WindowSpan span;
 
-	while (end == NULL &&
+	while (!ends_frame[last] &&
 		   read_span(call->rows, &call->cursor, row, aggregate_safe_rows(call->aggregate), &span))
 	{
-		int count;
-
-		mark_frame_ends(call, &span, ends_frame);
-		end = memchr(ends_frame, true, span.rows.count);
-		count = end != NULL ? (int) (end - ends_frame) + 1 : span.rows.count;
-		add_rows(call, &span, 0, count, ends_frame, (Column){values, isnull});
-		row += count;
+		/* No row may be asked for but the one after the frame, since the input might fail there. */
+		for (last = 0; last + 1 < span.rows.count && span.changes[last + 1] >= nkeys;)
+			last++;
+		row += last + 1;
+		ends_frame[last] = change_at(call->rows, &call->frame_finder.cursor, row) < nkeys;
+		add_rows(call, &span, 0, last + 1, ends_frame, (Column){values, isnull});
 	}
-	Assert(end != NULL);
-	keep_value(call, row, column_get((Column){values, isnull}, end - ends_frame));
+	Assert(ends_frame[last]);
+	keep_value(call, row, column_get((Column){values, isnull}, last));
 }
 
 /* call->kept is the result for all rows before kept_row, which have been added. */

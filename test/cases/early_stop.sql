@@ -87,6 +87,20 @@ ANALYZE lone;
 SELECT count(*), sum(id) FROM (
     SELECT DISTINCT ON (g) id FROM lone WHERE 100 / (g - 30) < 0 ORDER BY g, x LIMIT 29) s;
 
+-- case: frame_does_not_reach_into_the_next_group
+-- node: GroupSort
+SET max_parallel_workers_per_gather = 0;
+CREATE TEMP TABLE sixties AS SELECT i / 60 AS g, i AS id FROM generate_series(29 * 60, 20000) i;
+CREATE INDEX ON sixties (g);
+ANALYZE sixties;
+SELECT 'running', max(id) OVER (PARTITION BY g ORDER BY id DESC) FROM sixties
+WHERE 100 / (id - 30 * 60 - 5) < 1000 LIMIT 10;
+SELECT 'peers', sum(id) OVER (PARTITION BY g ORDER BY id / 2) FROM sixties
+WHERE 100 / (id - 30 * 60 - 5) < 1000 LIMIT 10;
+SELECT 'lead', lead(id) OVER (PARTITION BY g ORDER BY id DESC) FROM sixties
+WHERE 100 / (id - 30 * 60 - 5) < 1000 LIMIT 10;
+SELECT 'total', count(*) OVER (PARTITION BY g) FROM sixties WHERE 100 / (id - 30 * 60 - 5) < 1000 LIMIT 10;
+
 -- case: preserved_side_is_read_whole
 -- error: 22012
 SELECT count(r) FROM (
