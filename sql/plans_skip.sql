@@ -132,4 +132,13 @@ CREATE INDEX ON lone (g, x);
 ANALYZE lone;
 SELECT verdict('SELECT DISTINCT ON (g) ctid FROM lone WHERE 100 / (g - 1990) > 0 ORDER BY g DESC, x DESC LIMIT 10');
 
+-- Ties are settled in table order even if stock streams that filter, and sorts a child to do so.
+CREATE TABLE lone_child () INHERITS (lone);
+INSERT INTO lone SELECT 2001, 0 FROM generate_series(1, 3);
+INSERT INTO lone_child VALUES (1, 0);
+ANALYZE lone, lone_child;
+SET enable_seqscan = off;
+SELECT ctid = (SELECT min(ctid) FROM lone WHERE g = 2001)
+FROM (SELECT ctid, row_number() OVER (ORDER BY g DESC, x DESC) AS rn FROM lone WHERE 100 / g >= 0) s WHERE rn = 1;
+
 ROLLBACK;
