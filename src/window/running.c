@@ -55,21 +55,25 @@ run_ahead(WindowCall *call, int64 row)
 	bool isnull[BATCH_ROWS];
 	bool ends_frame[BATCH_ROWS] = {false};
 	const int nkeys = frame_keys(call);
-	int last = 0;
 	WindowSpan span;
 
-	while (!ends_frame[last] &&
-		   read_span(call->rows, &call->cursor, row, aggregate_safe_rows(call->aggregate), &span))
+	while (read_span(call->rows, &call->cursor, row, aggregate_safe_rows(call->aggregate), &span))
 	{
+		int last = 0;
+
 		/* No row may be asked for but the one after the frame, since the input might fail there. */
-		for (last = 0; last + 1 < span.rows.count && span.changes[last + 1] >= nkeys;)
+		while (last + 1 < span.rows.count && span.changes[last + 1] >= nkeys)
 			last++;
 		row += last + 1;
 		ends_frame[last] = change_at(call->rows, &call->frame_finder.cursor, row) < nkeys;
 		add_rows(call, &span, 0, last + 1, ends_frame, (Column){values, isnull});
+		if (ends_frame[last])
+		{
+			keep_value(call, row, column_get((Column){values, isnull}, last));
+			return;
+		}
 	}
-	Assert(ends_frame[last]);
-	keep_value(call, row, column_get((Column){values, isnull}, last));
+	Assert(false); /* the last row of all ends a frame */
 }
 
 /* call->kept is the result for all rows before kept_row, which have been added. */
