@@ -182,7 +182,7 @@ class Judge:
         self.counts["compared"] += 1
         # An input that keeps the stock plan keeps stock's choice, but then for every spelling.
         by_cost = [run for run in runs if "topn.enable=on" in run.settings]
-        if query.maybe_small and not any(run.nodes for run in by_cost):
+        if query.maybe_small and not any("GroupSort" in run.nodes for run in by_cost):
             runs = [run for run in runs if "topn.enable=on" not in run.settings]
         right = next((run for run in runs if run.nodes), None)
         if right is None:
