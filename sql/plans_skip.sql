@@ -141,4 +141,9 @@ SET enable_seqscan = off;
 SELECT ctid = (SELECT min(ctid) FROM lone WHERE g = 2001)
 FROM (SELECT ctid, row_number() OVER (ORDER BY g DESC, x DESC) AS rn FROM lone WHERE 100 / g >= 0) s WHERE rn = 1;
 
+-- And if WHERE makes the only key of a window constant, which leaves it like OVER ().
+INSERT INTO lone VALUES (2002, 5), (2002, 1);
+SET enable_bitmapscan = off;
+SELECT x FROM (SELECT x, row_number() OVER (PARTITION BY g) AS rn FROM ONLY lone WHERE g = 2002) s WHERE rn = 1;
+
 ROLLBACK;

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/stratnum.h"
 #include "catalog/pg_am.h"
 #include "miscadmin.h"
 #include "optimizer/appendinfo.h"
@@ -13,6 +14,7 @@
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 
 #include "planner/costs.h"
 #include "planner/index_scans.h"
@@ -239,6 +241,27 @@ takes_one_descent(const IndexPath *scan)
 	return true;
 }
 
+/* For "< ANY (...)", B-tree raises an error unless the column has the opposite operator too. */
+static bool
+lacks_operators(const IndexPath *scan)
+{
+	const IndexOptInfo *index = scan->indexinfo;
+	ListCell *cell;
+
+	foreach(cell, scan->indexclauses)
+	{
+		const IndexClause *clause = lfirst(cell);
+		const Oid family = index->opfamily[clause->indexcol];
+		const Oid type = index->opcintype[clause->indexcol];
+
+		if (index->relam == BTREE_AM_OID && IsA(clause->rinfo->clause, ScalarArrayOpExpr) &&
+			(!OidIsValid(get_opfamily_member(family, type, type, BTLessStrategyNumber)) ||
+			 !OidIsValid(get_opfamily_member(family, type, type, BTGreaterStrategyNumber))))
+			return true;
+	}
+	return false;
+}
+
 static bool
 uses_lookup_condition(const UpperStage *stage, const IndexPath *scan)
 {
@@ -262,7 +285,8 @@ plan_lookup_scan(UpperStage *stage)
 		List *scans = stock_index_scans(stage, &index, false);
 		Path *scan = scans != NIL ? linitial(scans) : NULL;
 
-		if (scan == NULL || !uses_lookup_condition(stage, (IndexPath *) scan))
+		if (scan == NULL || !uses_lookup_condition(stage, (IndexPath *) scan) ||
+			lacks_operators((IndexPath *) scan))
 			continue;
 		if (takes_one_descent((IndexPath *) scan))
 			cost_lookup_scan((IndexPath *) scan, stage->lookup_correction);

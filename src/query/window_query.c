@@ -45,6 +45,31 @@ read_windows(PlannerInfo *root, RelOptInfo *rel, Path *path)
 	return windows;
 }
 
+/*
+ * From version 16, the planner takes a key that WHERE makes constant out of PARTITION BY.  What is
+ * left of it is an output that is marked as a key, but that no clause refers to.
+ */
+static bool
+has_lost_keys(const Query *parse)
+{
+	List *clauses =
+		list_concat(list_concat_copy(parse->sortClause, parse->groupClause), parse->distinctClause);
+	ListCell *cell;
+
+	foreach(cell, parse->windowClause)
+		clauses =
+			list_concat(list_concat(clauses, lfirst_node(WindowClause, cell)->partitionClause),
+						lfirst_node(WindowClause, cell)->orderClause);
+	foreach(cell, parse->targetList)
+	{
+		Index ref = lfirst_node(TargetEntry, cell)->ressortgroupref;
+
+		if (ref != 0 && get_sortgroupref_clause_noerr(ref, clauses) == NULL)
+			return true;
+	}
+	return false;
+}
+
 /* Returns false if a key cannot be used. */
 static bool
 describe_window(Window *window, PlannerInfo *root, const PathTarget *input_target)
@@ -77,7 +102,7 @@ static bool
 has_no_clauses(const Window *window)
 {
 	return window->stock.winclause->partitionClause == NIL &&
-		   window->stock.winclause->orderClause == NIL;
+		   window->stock.winclause->orderClause == NIL && !window->had_keys;
 }
 
 static WindowStep *
@@ -271,6 +296,8 @@ read_window_query(WindowQuery *query, PlannerInfo *root, RelOptInfo *rel,
 	foreach(cell, rel->pathlist)
 		if (windows == NIL)
 			windows = read_windows(root, rel, lfirst(cell));
+	if (list_length(windows) == 1 && has_no_clauses(linitial(windows)))
+		((Window *) linitial(windows))->had_keys = has_lost_keys(root->parse);
 	if (windows == NIL || has_no_clauses(linitial(windows)))
 	{
 		report_decision("no node: the window has neither PARTITION BY nor ORDER BY");

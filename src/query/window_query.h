@@ -14,6 +14,7 @@ typedef struct Window
 	List *functions;	 /* WindowFuncs */
 	List *keys;
 	int ngroup;
+	bool had_keys;	/* that were all constant, and that the planner has removed? */
 	List *calls;	/* their CallSpecs, or NIL if they must be left to WindowAgg */
 	bool sees_ties; /* can a result show in which order tied rows came? */
 } Window;
