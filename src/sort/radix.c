@@ -160,9 +160,11 @@ sort_words(RadixItem *items, RadixItem *spare, Size count, uint32 *bins)
 		bins[b] = start;
 		start += size;
 	}
-	CHECK_FOR_INTERRUPTS();
 	for (Size i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		spare[bins[BIN(items[i])]++] = items[i];
+	}
 
 	/* Large bins need a pass of their own.  That reuses the counts, so we look for them. */
 	for (Size start = 0; largest > INSERTION_ITEMS && start + INSERTION_ITEMS < count;)
@@ -182,6 +184,7 @@ sort_words(RadixItem *items, RadixItem *spare, Size count, uint32 *bins)
 		memcpy(items + start, spare + start, (end - start) * sizeof(RadixItem));
 		done = start = end;
 	}
+	CHECK_FOR_INTERRUPTS();
 	insertion_sort(spare + done, items + done, count - done);
 #undef BIN
 }
@@ -533,7 +536,10 @@ radix_sort(const KeyList *keys, ColumnStore *store, GroupQuota quota, bool group
 
 	Assert(count <= RADIX_MAX_ROWS);
 	for (Size i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		items[i].row = i;
+	}
 	if (!groups_in_order && keys->ngroup > 0 && count >= MIN_HASHED_ROWS &&
 		count <= MAX_HASHED_ROWS && !is_one_toasted_value(&sort, items, count, 0))
 		count = sort_by_hashing(&sort, items);
