@@ -78,8 +78,7 @@ typedef struct GroupSkip
 
 	GroupWalk walk;
 	IndexCursor *cursor;
-	int entry_limit;	 /* that should do for an end, or 0 */
-	int prefetched_rows; /* of an end */
+	int entry_limit; /* that should do for an end, or 0 */
 	EndProgress progress;
 	bool knows_group; /* is walk.group set?  Without a walk, the first entry sets it. */
 
@@ -144,10 +143,7 @@ prepare(GroupSkip *self)
 	/* The entry after the last row shows whether that has ties. */
 	if (node->spec.bound != NULL && IsA(node->spec.bound, Const) &&
 		node_bound(node) < MAX_ENTRY_LIMIT)
-	{
-		self->prefetched_rows = (int) node_bound(node);
-		self->entry_limit = self->prefetched_rows + 2;
-	}
+		self->entry_limit = (int) node_bound(node) + 2;
 }
 
 static void
@@ -397,9 +393,9 @@ read_entry(GroupSkip *self)
 	}
 	if (entry == NULL)
 		return false;
-	if (self->prefetched_rows > 1 && progress->ranks.of[RANKING_ROW_NUMBER] == 0 &&
-		index_cursor_is_limited(current_cursor(self)))
-		index_cursor_prefetch(current_cursor(self), self->prefetched_rows);
+	if (progress->ranks.of[RANKING_ROW_NUMBER] == 0 &&
+		index_cursor_is_limited(current_cursor(self)) && node_bound(self) > 1)
+		index_cursor_prefetch(current_cursor(self), (int) node_bound(self));
 	position = tid_position(self->table, &entry->tid);
 	is_tied = end->keeps_ties && progress->tie_rows > 0 &&
 			  steered_scan_equal(self->scan, entry, &progress->tie, ngroup, ngroup + end->norder);

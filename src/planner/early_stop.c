@@ -12,7 +12,7 @@
  * If a row can raise an error and may not be read, its stage is lazy.  It gives its groups in the
  * stock plan's order, and computes each row when asked for it.  If the stock plan reads a fallible
  * input only as far as it needs, so do we.  Below a join, a lazy stage also reports the stock
- *plan's cost and rows, since with others the planner might choose a join that reads further.
+ * plan's cost and rows, since with others the planner might choose a join that reads further.
  */
 #include "postgres.h"
 

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/nbtree.h"
-
 #include "access/table.h"
 #include "access/tableam.h"
 #include "miscadmin.h"
@@ -154,7 +153,6 @@ appended_paths(const Path *path)
 										: NIL;
 }
 
-/* A child that is not in the order of its Append gets a Sort when the plan is made. */
 bool
 index_orders_ties(const IndexOptInfo *index)
 {
@@ -183,6 +181,7 @@ gives_ties_in_table_order(const Path *path, List *pathkeys)
 		   pathkeys_contained_in(path->pathkeys, pathkeys) && index_orders_ties(scan->indexinfo);
 }
 
+/* A child that is not in the order of its Append gets a Sort when the plan is made. */
 bool
 shows_positions(const Path *path)
 {

@@ -340,7 +340,6 @@ typedef struct CteSearch
 {
 	const char *name;
 	int uses;
-
 	Consumer consumer;
 } CteSearch;
 
@@ -363,7 +362,6 @@ find_cte_uses(Query *query, Index depth, Consumer output, CteSearch *search)
 				 strcmp(rte->ctename, search->name) == 0)
 		{
 			search->uses++;
-
 			search->consumer = combine(search->consumer, input);
 		}
 	}

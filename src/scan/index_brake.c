@@ -4,7 +4,7 @@
  *
  * When a scan comes to a page, B-tree tests and copies all its entries that match.  For the first
  * row of a large group that is most of the work.  But it stops at an entry that fails a condition
- *on the index's first column, since no later one could pass.  So we wrap such a condition in a
+ * on the index's first column, since no later one could pass.  So we wrap such a condition in a
  * function that fails after some calls.  For "g > 5", which cannot end a forward scan, we add a
  * "g < ..." that is nothing but that function.
  *

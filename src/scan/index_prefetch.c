@@ -3,8 +3,8 @@
  *		Overlaps the cache misses of the rows that a descent has found.
  *
  * The best rows of a group lie anywhere in the table, and fetching each waits for its page's
- *header, its line pointer and its tuple in turn.  We ask for all the headers, and then for all the
- *tuples. No page is pinned, so what we read there may be stale.  That only wastes the prefetch.
+ * header, its line pointer and its tuple in turn.  We ask for all the headers, and then for all the
+ * tuples.  No page is pinned, so what we read there may be stale.  That only wastes the prefetch.
  */
 #include "postgres.h"
 
