@@ -145,5 +145,15 @@ FROM (SELECT ctid, row_number() OVER (ORDER BY g DESC, x DESC) AS rn FROM lone W
 INSERT INTO lone VALUES (2002, 5), (2002, 1);
 SET enable_bitmapscan = off;
 SELECT x FROM (SELECT x, row_number() OVER (PARTITION BY g) AS rn FROM ONLY lone WHERE g = 2002) s WHERE rn = 1;
+SELECT x, row_number() OVER (PARTITION BY g) AS rn FROM ONLY lone WHERE g = 2002 ORDER BY g, x;
+SELECT x, row_number() OVER (PARTITION BY g) AS rn, rank() OVER (ORDER BY x) FROM ONLY lone WHERE g = 2002;
+SELECT x, row_number() OVER (PARTITION BY g) AS rn, count(*) OVER () FROM ONLY lone WHERE g = 2002 ORDER BY x;
+
+-- The rows of a UNION are taken by value.
+SELECT y, row_number() OVER (PARTITION BY g) AS rn
+FROM (SELECT g, 9 - x AS y FROM ONLY lone UNION ALL SELECT * FROM lone_child) u WHERE g = 2002 ORDER BY g, y;
+
+-- A real OVER () goes on numbering the rows as the index gives them.
+SELECT x, row_number() OVER () AS rn FROM ONLY lone WHERE g = 2002 ORDER BY g, x;
 
 ROLLBACK;

@@ -40,6 +40,7 @@
 	generate_join_implied_equalities(root, both, outer, inner)
 #endif
 
+#define REMOVES_PARTITION_KEYS (PG_VERSION_NUM >= 160000)
 #define MEMOIZE_SHARES_SUBQUERY_PARAMS (PG_VERSION_NUM >= 170000)
 
 #if PG_VERSION_NUM >= 170000

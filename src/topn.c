@@ -6,6 +6,7 @@
 
 #include "fmgr.h"
 #include "optimizer/paths.h"
+#include "optimizer/plancat.h"
 #include "optimizer/planner.h"
 #include "utils/guc.h"
 
@@ -13,6 +14,7 @@
 #include "planner/overcharge.h"
 #include "planner/planner.h"
 #include "planner/statement.h"
+#include "query/written_keys.h"
 #include "settings.h"
 
 PG_MODULE_MAGIC;
@@ -23,6 +25,7 @@ Settings topn_settings = {MODE_ON, true, true, true, true};
 
 static create_upper_paths_hook_type previous_upper_paths_hook;
 static set_rel_pathlist_hook_type previous_rel_paths_hook;
+static get_relation_info_hook_type previous_relation_info_hook;
 
 /* Like the server's own settings with a third value, this takes every spelling of a boolean. */
 static const struct config_enum_entry modes[] = {
@@ -59,6 +62,14 @@ create_rel_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry 
 }
 
 static void
+inspect_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
+{
+	if (previous_relation_info_hook != NULL)
+		previous_relation_info_hook(root, table, is_parent, rel);
+	note_written_keys(root, rel);
+}
+
+static void
 define_node_setting(const char *name, const char *description, bool *variable)
 {
 	DefineCustomBoolVariable(name, description, NULL, variable, true, PGC_USERSET, GUC_EXPLAIN,
@@ -89,5 +100,7 @@ _PG_init(void)
 	create_upper_paths_hook = create_upper_paths;
 	previous_rel_paths_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = create_rel_paths;
+	previous_relation_info_hook = get_relation_info_hook;
+	get_relation_info_hook = inspect_table;
 	install_statement_hook();
 }

@@ -14,6 +14,7 @@
 #include "query/keys.h"
 #include "query/outer_query.h"
 #include "query/window_calls.h"
+#include "query/written_keys.h"
 #include "settings.h"
 
 /* The WindowAgg paths of one stock plan, bottom first. */
@@ -37,37 +38,13 @@ read_windows(PlannerInfo *root, RelOptInfo *rel, Path *path)
 			return NIL;
 		window = palloc0(sizeof(Window));
 		window->stock = *(WindowAggPath *) path;
+		window->is_bare = was_written_without_keys(root, window->stock.winclause);
 		window->functions =
 			list_concat_unique(NIL, functions->windowFuncs[window->stock.winclause->winref]);
 		windows = lcons(window, windows);
 		path = window->stock.subpath;
 	}
 	return windows;
-}
-
-/*
- * From version 16, the planner takes a key that WHERE makes constant out of PARTITION BY.  What is
- * left of it is an output that is marked as a key, but that no clause refers to.
- */
-static bool
-has_lost_keys(const Query *parse)
-{
-	List *clauses =
-		list_concat(list_concat_copy(parse->sortClause, parse->groupClause), parse->distinctClause);
-	ListCell *cell;
-
-	foreach(cell, parse->windowClause)
-		clauses =
-			list_concat(list_concat(clauses, lfirst_node(WindowClause, cell)->partitionClause),
-						lfirst_node(WindowClause, cell)->orderClause);
-	foreach(cell, parse->targetList)
-	{
-		Index ref = lfirst_node(TargetEntry, cell)->ressortgroupref;
-
-		if (ref != 0 && get_sortgroupref_clause_noerr(ref, clauses) == NULL)
-			return true;
-	}
-	return false;
 }
 
 /* Returns false if a key cannot be used. */
@@ -97,14 +74,6 @@ describe_window(Window *window, PlannerInfo *root, const PathTarget *input_targe
 	return true;
 }
 
-/* Was it written as "OVER ()"?  It then takes the rows just as they come. */
-static bool
-has_no_clauses(const Window *window)
-{
-	return window->stock.winclause->partitionClause == NIL &&
-		   window->stock.winclause->orderClause == NIL && !window->had_keys;
-}
-
 static WindowStep *
 make_step(const Window *window, bool leads)
 {
@@ -129,10 +98,10 @@ find_step(WindowQuery *query, const Window *window, int *leader_index)
 	if (leader == NULL || !keys_start_with(leader->keys, window->keys))
 	{
 		*leader_index = list_length(query->steps);
-		query->steps = lappend(query->steps, make_step(window, !has_no_clauses(window)));
+		query->steps = lappend(query->steps, make_step(window, !window->is_bare));
 		return llast(query->steps);
 	}
-	if (window->sees_ties && !has_no_clauses(window) &&
+	if (window->sees_ties && !window->is_bare &&
 		list_length(window->keys) < list_length(leader->keys))
 	{
 		query->steps = list_insert_nth(query->steps, *leader_index, make_step(window, true));
@@ -296,9 +265,7 @@ read_window_query(WindowQuery *query, PlannerInfo *root, RelOptInfo *rel,
 	foreach(cell, rel->pathlist)
 		if (windows == NIL)
 			windows = read_windows(root, rel, lfirst(cell));
-	if (list_length(windows) == 1 && has_no_clauses(linitial(windows)))
-		((Window *) linitial(windows))->had_keys = has_lost_keys(root->parse);
-	if (windows == NIL || has_no_clauses(linitial(windows)))
+	if (windows == NIL || ((Window *) linitial(windows))->is_bare)
 	{
 		report_decision("no node: the window has neither PARTITION BY nor ORDER BY");
 		return false;
@@ -313,8 +280,8 @@ read_window_query(WindowQuery *query, PlannerInfo *root, RelOptInfo *rel,
 			return false;
 		step = find_step(query, window, &leader_index);
 		step->windows = lappend(step->windows, window);
-		step->sees_ties |= window->sees_ties && !has_no_clauses(window);
-		query->sees_order |= window->sees_ties && has_no_clauses(window);
+		step->sees_ties |= window->sees_ties && !window->is_bare;
+		query->sees_order |= window->sees_ties && window->is_bare;
 		query->target = window->stock.path.pathtarget;
 		query->run_condition =
 			list_concat(query->run_condition, window_run_condition(&window->stock));

@@ -14,7 +14,7 @@ typedef struct Window
 	List *functions;	 /* WindowFuncs */
 	List *keys;
 	int ngroup;
-	bool had_keys;	/* that were all constant, and that the planner has removed? */
+	bool is_bare;	/* written as "OVER ()", which takes the rows just as they come? */
 	List *calls;	/* their CallSpecs, or NIL if they must be left to WindowAgg */
 	bool sees_ties; /* can a result show in which order tied rows came? */
 } Window;
