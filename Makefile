@@ -3,6 +3,7 @@ MODULE_big = topn
 DATA = $(wildcard topn--*.sql)
 OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c src/*/*.c))
 PG_CPPFLAGS = -Isrc
+PG_CFLAGS = $(CFLAGS_VECTORIZE)
 SHLIB_EXPORTS = exports.txt
 EXTRA_CLEAN = .build-flags build
 

@@ -164,17 +164,9 @@ find_records(HashedAggregator *self, const Batch *batch, char **records)
 	key_list_group_words(table->keys, batch, words);
 	words_suffice = group_table_words_suffice(table, words, count);
 	group_table_prefetch(table, words, count);
-	if (table->count > CACHED_GROUPS)
+	if (table->count > CACHED_GROUPS && !words_suffice)
 		for (int i = 0; i < count; i++)
-		{
-			const GroupEntry *entry = group_table_first(table, words[i]);
-
-			if (entry->best.row == NULL)
-				continue;
-			for (Size offset = 0; offset < self->aggs->record_size; offset += LINE_BYTES)
-				__builtin_prefetch(record_of(self, entry) + offset, 1);
-			__builtin_prefetch((char *) entry->best.row - words_suffice, 1);
-		}
+			__builtin_prefetch(group_table_first(table, words[i])->best.row);
 	for (int i = 0; i < count; i++)
 	{
 		GroupEntry *entry = group_table_find(table, words[i], words_suffice, batch->columns, i);
@@ -185,6 +177,8 @@ find_records(HashedAggregator *self, const Batch *batch, char **records)
 	}
 	for (int i = count; i < batch->count; i++)
 		records[i] = records[0];
+	if (table->count > CACHED_GROUPS)
+		load_into_cache(records, count, self->aggs->record_size);
 }
 
 static void

@@ -99,13 +99,17 @@ group_table_first(const GroupTable *table, uint64 word)
 	return group_table_at(table, group_table_home(table, word));
 }
 
-/* GCC deletes the call of a function that only prefetches, unless it has inlined it first. */
-static pg_attribute_always_inline void
+/* Brings the first entries of some words into the cache. */
+static inline void
 group_table_prefetch(const GroupTable *table, const uint64 *words, int count)
 {
-	if (table->count > CACHED_GROUPS)
-		for (int i = 0; i < count; i++)
-			__builtin_prefetch(group_table_first(table, words[i]));
+	char *entries[BATCH_ROWS];
+
+	if (table->count <= CACHED_GROUPS)
+		return;
+	for (int i = 0; i < count; i++)
+		entries[i] = (char *) group_table_first(table, words[i]);
+	load_into_cache(entries, count, 1);
 }
 
 /* Does a row of some columns belong to a group that has its word? */

@@ -14,6 +14,8 @@
  * - When memory is full, we emit what we hold and start a new round.
  * - After a round that dropped little, we pass rows on untouched for a while, longer each time.
  *   A wrong estimate thus costs one short round.
+ * - With many groups, a sieve does the first stage more roughly.  It outlasts the rounds, and goes
+ *   on dropping rows while the table stands aside.
  */
 #include "postgres.h"
 
@@ -22,6 +24,7 @@
 
 #include "groups/group_table.h"
 #include "groups/pruner.h"
+#include "groups/sieve.h"
 
 /* A round is worth its cost if it drops at least one row in this many. */
 #define WORTHWHILE_DROP_RATIO 4
@@ -39,6 +42,8 @@
 /* After a poor round, this many times its rows pass untouched. */
 #define FIRST_BYPASS_FACTOR 16
 #define MAX_BYPASS_FACTOR 1024
+
+#define NO_TRIAL PG_UINT32_MAX
 
 typedef enum Phase
 {
@@ -58,7 +63,10 @@ struct Pruner
 	MemoryContext scratch; /* for what comparisons leak */
 	Phase phase;
 
-	int64 round_rows;  /* rows taken since the table was last empty */
+	Sieve *sieve;			 /* or NULL */
+	uint32 next_sieve_trial; /* the number of groups at which to try for one */
+
+	int64 round_rows;  /* rows that the table has seen since it was last empty */
 	int64 bypass_rows; /* rows still to pass untouched */
 	int64 bypass_factor;
 
@@ -122,6 +130,10 @@ pruner_start(Pruner *pruner)
 	reader_start(pruner->reader);
 	pruner->phase = PHASE_STARTING;
 	pruner->bypass_factor = FIRST_BYPASS_FACTOR;
+	if (pruner->sieve != NULL)
+		pfree(pruner->sieve);
+	pruner->sieve = NULL;
+	pruner->next_sieve_trial = pruner->spec.weighs ? NO_TRIAL : SIEVE_MIN_GROUPS;
 }
 
 /* The first stage.  Reduces the words to those of the candidates. */
@@ -190,6 +202,33 @@ count_losers(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 *or
 	candidates->count = found;
 }
 
+/* The first stage by the sieve.  Returns false if there is none, or if it leaves too many rows. */
+static bool
+sift(Pruner *pruner, const Batch *batch, uint64 *group_words, uint64 *order_words,
+	 Selection *candidates)
+{
+	if (pruner->sieve == NULL)
+		return false;
+	sieve_select(pruner->sieve, group_words, order_words, batch->count, candidates);
+	if (candidates->count > batch->count / 2)
+		return false;
+	for (int i = 0; i < candidates->count; i++)
+	{
+		group_words[i] = group_words[candidates->rows[i]];
+		order_words[i] = order_words[candidates->rows[i]];
+		__builtin_prefetch(group_table_first(&pruner->table, group_words[i]), 1);
+	}
+	pruner->usage->dropped += batch->count - candidates->count;
+	return true;
+}
+
+static void
+try_for_sieve(Pruner *pruner)
+{
+	pruner->sieve = sieve_create(&pruner->table, &pruner->rule, pruner->spec.memory);
+	pruner->next_sieve_trial = pruner->sieve != NULL ? NO_TRIAL : 2 * pruner->table.count;
+}
+
 static void
 absorb(Pruner *pruner, const Batch *batch)
 {
@@ -198,18 +237,25 @@ absorb(Pruner *pruner, const Batch *batch)
 	uint64 order_words[BATCH_ROWS];
 	Selection candidates;
 	bool words_suffice;
+	bool is_sifted;
 
-	pruner->round_rows += batch->count;
 	group_table_reserve(table, batch->count);
 	key_list_group_words(table->keys, batch, group_words);
 	best_rule_words(&pruner->rule, batch, order_words);
 	words_suffice = group_table_words_suffice(table, group_words, batch->count);
-	(pruner->spec.weighs ? count_losers : find_candidates)(pruner, batch, group_words, order_words,
-														   words_suffice, &candidates);
+	if (table->count >= pruner->next_sieve_trial)
+		try_for_sieve(pruner);
+	is_sifted = sift(pruner, batch, group_words, order_words, &candidates);
+	if (!is_sifted)
+		(pruner->spec.weighs ? count_losers : find_candidates)(
+			pruner, batch, group_words, order_words, words_suffice, &candidates);
+	pruner->round_rows += is_sifted ? candidates.count : batch->count;
 	if (candidates.count == 0)
 		return;
 
 	reader_keep(pruner->reader, &candidates);
+	for (int i = 0; i < candidates.count && is_sifted; i++)
+		best_rows_prefetch(&group_table_first(table, group_words[i])->best);
 	for (int i = 0; i < candidates.count; i++)
 	{
 		GroupEntry *entry =
@@ -227,7 +273,7 @@ absorb(Pruner *pruner, const Batch *batch)
 static Size
 memory_used(const Pruner *pruner)
 {
-	return group_table_bytes(&pruner->table) +
+	return group_table_bytes(&pruner->table) + sieve_bytes(pruner->sieve) +
 		   MemoryContextMemAllocated(pruner->rule.context, false);
 }
 
@@ -313,14 +359,28 @@ pruner_is_draining(const Pruner *pruner)
 	return pruner->phase == PHASE_DRAINING && pruner->next_group < pruner->table.count;
 }
 
-static const Batch *
+/* Returns false if the sieve leaves no row of the batch. */
+static bool
 pass_on(Pruner *pruner, const Batch *batch)
 {
-	reader_keep(pruner->reader, NULL);
+	uint64 group_words[BATCH_ROWS];
+	uint64 order_words[BATCH_ROWS];
+	Selection candidates;
+
+	if (pruner->sieve != NULL)
+	{
+		key_list_group_words(pruner->table.keys, batch, group_words);
+		best_rule_words(&pruner->rule, batch, order_words);
+		sieve_select(pruner->sieve, group_words, order_words, batch->count, &candidates);
+		pruner->usage->dropped += batch->count - candidates.count;
+		if (candidates.count == 0)
+			return false;
+	}
+	reader_keep(pruner->reader, pruner->sieve != NULL ? &candidates : NULL);
 	pruner->bypass_rows -= batch->count;
 	memcpy(pruner->passed.columns, batch->columns, pruner->ncolumns * sizeof(Column));
 	pruner->passed.count = batch->count;
-	return &pruner->passed;
+	return true;
 }
 
 /* A count needs the header of a heap, which a bound of 1 does without. */
@@ -340,6 +400,7 @@ pruner_next(Pruner *pruner)
 	{
 		const Batch *batch = reader_next(pruner->reader, BATCH_ROWS);
 		MemoryContext caller;
+		bool passes = false;
 
 		if (pruner->phase == PHASE_DRAINING)
 			begin_round(pruner, pruner->rule.ranking.bound);
@@ -352,15 +413,18 @@ pruner_next(Pruner *pruner)
 		}
 		if (pruner->phase == PHASE_STARTING)
 			learn_bound(pruner);
-		if (pruner->bypass_rows > 0)
-			return pass_on(pruner, batch);
 
 		caller = MemoryContextSwitchTo(pruner->scratch);
-		absorb(pruner, batch);
+		if (pruner->bypass_rows > 0)
+			passes = pass_on(pruner, batch);
+		else
+			absorb(pruner, batch);
 		MemoryContextSwitchTo(caller);
 		if (!pruner->scratch->isReset)
 			MemoryContextReset(pruner->scratch);
-		if (round_is_over(pruner))
+		if (passes)
+			return &pruner->passed;
+		if (pruner->round_rows > 0 && round_is_over(pruner))
 			end_round(pruner);
 	}
 	CHECK_FOR_INTERRUPTS();

@@ -43,14 +43,6 @@ typedef struct GroupLimit
 	Batch batch;
 } GroupLimit;
 
-#define ST_SORT sort_positions
-#define ST_ELEMENT_TYPE uint64
-#define ST_COMPARE(a, b) key_compare_words(*(a), *(b))
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
 static void
 group_limit_begin(GroupNode *node)
 {
@@ -109,7 +101,7 @@ collect_positions(GroupLimit *self)
 			   batch->count * sizeof(uint64));
 		self->npositions += batch->count;
 	}
-	sort_positions(self->positions, self->npositions);
+	key_sort_words(self->positions, self->npositions);
 	return self->npositions > 0;
 }
 

@@ -174,6 +174,18 @@ keeps_stock_order(const UpperStage *stage, const Path *input)
 	return !path_is_partial(input);
 }
 
+/* Would GroupLimit and GroupAgg do the same for each row that is its group's best so far? */
+static bool
+winners_cost_alike(const UpperStage *stage, const NodeSpec *limit)
+{
+	if (((AggregatePlanning *) stage->query)->query.settles_ties)
+		return true;
+
+	/* GroupAgg keeps a mere value more cheaply, which counts if nearly every row wins. */
+	return limit->npeer > limit->ngroup &&
+		   !later_rows_win(stage->root, list_nth(limit->keys, limit->ngroup));
+}
+
 /*
  * GroupAgg's table is priced on the low scale of the server's hash aggregation, and GroupLimit is
  * not.  But both keep each group's best rows, and GroupLimit reads less of the rows that it drops.
@@ -187,8 +199,8 @@ favor_pruning(const UpperStage *stage, Path *path, const Path *input)
 	const Path *rival;
 
 	if (path == NULL || limit == NULL || limit->spec.kind != NODE_GROUP_LIMIT ||
-		stage->groups_guessed || !((AggregatePlanning *) stage->query)->query.settles_ties ||
-		input->rows > FAVORED_KEPT_SHARE * unpruned->rows ||
+		stage->groups_guessed || input->rows > FAVORED_KEPT_SHARE * unpruned->rows ||
+		!winners_cost_alike(stage, &limit->spec) ||
 		(rival = create_group_agg_path(stage, unpruned)) == NULL)
 		return path;
 	path->startup_cost = Min(path->startup_cost, FAVORED_COST_SHARE * rival->startup_cost);

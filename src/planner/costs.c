@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "groups/sieve.h"
 #include "planner/costs.h"
 #include "planner/estimates.h"
 #include "query/keys.h"
@@ -165,6 +166,17 @@ miss_share(double bytes)
 	return Min(Max(bytes - CACHED_BYTES, 0) / (UNCACHED_BYTES - CACHED_BYTES), 1);
 }
 
+/* Will GroupLimit get a sieve, and will that drop rows? */
+static bool
+expects_sieve(const NodeSpec *spec, const UpperStage *stage)
+{
+	return spec->groups >= SIEVE_MIN_GROUPS && spec->ngroup == 1 && spec->npeer > 1 &&
+		   spec->weight == NULL &&
+		   sieve_is_possible(width_of_ids(stage->root, linitial(spec->keys)), spec->groups,
+							 stage->pruning.bound.estimate, get_hash_memory_limit()) &&
+		   !later_rows_win(stage->root, lsecond(spec->keys));
+}
+
 void
 cost_group_limit(NodePath *path, const UpperStage *stage, bool may_refetch)
 {
@@ -204,6 +216,14 @@ cost_group_limit(NodePath *path, const UpperStage *stage, bool may_refetch)
 			 miss_share(bytes);
 
 	result->rows = fitting >= 1 ? held : clamp_row_est(Max(held, rows * (1 - fitting / 2)));
+
+	/* A table that is too large stands aside, and the rows that it would admit pass the sieve. */
+	if (fitting < 1 && expects_sieve(spec, stage))
+	{
+		result->rows = clamp_row_est(admitted);
+		admitted = held * fitting;
+		misses = 0;
+	}
 	result->startup_cost = reading_cost(input) + starting_workers(stage, input) +
 						   cpu_operator_cost * (rows * COST_PROBE * (1 + spec->ngroup) +
 												admitted * COST_ADMIT + misses * COST_MISS);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include <float.h>
+#include <math.h>
 
 #include "access/htup_details.h"
 #include "catalog/pg_class.h"
@@ -20,6 +21,8 @@
 /* Statistics can be out of date, and below this many rows a nested loop looks too good. */
 #define MIN_REPORTED_ROWS 100
 #define MIN_UNCERTAIN_SHARE 0.1
+
+#define STRONG_CORRELATION 0.8
 
 static double
 count_distinct(const UpperStage *stage, const List *keys, EstimationInfo *info)
@@ -49,23 +52,66 @@ lacks_statistics(PlannerInfo *root, const List *keys)
 	return false;
 }
 
+/* Returns false if a key has no statistics of that kind.  Otherwise the caller frees the slot. */
+static bool
+find_statistics(PlannerInfo *root, const PlanKey *key, int kind, int flags, AttStatsSlot *slot)
+{
+	VariableStatData variable;
+	bool is_found;
+
+	examine_variable(root, (Node *) key->expr, 0, &variable);
+	is_found = HeapTupleIsValid(variable.statsTuple) &&
+			   get_attstatsslot(slot, variable.statsTuple, kind, InvalidOid, flags);
+	ReleaseVariableStats(variable);
+	return is_found;
+}
+
+/* The first number of some kind of statistics. */
+static double
+first_statistic(PlannerInfo *root, const PlanKey *key, int kind, double otherwise)
+{
+	AttStatsSlot slot;
+	double number;
+
+	if (!find_statistics(root, key, kind, ATTSTATSSLOT_NUMBERS, &slot))
+		return otherwise;
+	number = slot.numbers[0];
+	free_attstatsslot(&slot);
+	return number;
+}
+
 double
 largest_share(PlannerInfo *root, const PlanKey *key)
 {
-	VariableStatData variable;
-	AttStatsSlot commonest;
-	double share = DBL_MIN;
+	return first_statistic(root, key, STATISTIC_KIND_MCV, DBL_MIN);
+}
 
-	examine_variable(root, (Node *) key->expr, 0, &variable);
-	if (HeapTupleIsValid(variable.statsTuple) &&
-		get_attstatsslot(&commonest, variable.statsTuple, STATISTIC_KIND_MCV, InvalidOid,
-						 ATTSTATSSLOT_NUMBERS))
-	{
-		share = commonest.numbers[0];
-		free_attstatsslot(&commonest);
-	}
-	ReleaseVariableStats(variable);
-	return share;
+bool
+later_rows_win(PlannerInfo *root, const PlanKey *key)
+{
+	double correlation = first_statistic(root, key, STATISTIC_KIND_CORRELATION, 0);
+	bool descends = false;
+
+	get_equality_op_for_ordering_op(key->spec.sortop, &descends);
+	return (descends ? correlation : -correlation) > STRONG_CORRELATION;
+}
+
+double
+width_of_ids(PlannerInfo *root, const PlanKey *key)
+{
+	AttStatsSlot histogram;
+	double width = DBL_MAX;
+	int16 typlen;
+
+	if (key_order_kind(key->spec.sortop, key->spec.collation) != KEY_INTEGER ||
+		!find_statistics(root, key, STATISTIC_KIND_HISTOGRAM, ATTSTATSSLOT_VALUES, &histogram))
+		return width;
+	typlen = get_typlen(histogram.valuetype);
+	if (get_typbyval(histogram.valuetype) && histogram.nvalues > 1)
+		width = fabs((double) signed_value(histogram.values[histogram.nvalues - 1], typlen) -
+					 (double) signed_value(histogram.values[0], typlen));
+	free_attstatsslot(&histogram);
+	return width;
 }
 
 double

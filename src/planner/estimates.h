@@ -27,4 +27,10 @@ extern double fewest_rows_to_report(const UpperStage *stage);
 /* The share of the rows that have a key's commonest value.  Next to 0 if none stands out. */
 extern double largest_share(PlannerInfo *root, const PlanKey *key);
 
+/* Does a scan meet the values of an order key worst first, as with the time of a log? */
+extern bool later_rows_win(PlannerInfo *root, const PlanKey *key);
+
+/* From the least to the greatest value of an integer key.  Huge if unknown, or for other keys. */
+extern double width_of_ids(PlannerInfo *root, const PlanKey *key);
+
 #endif /* TOPN_ESTIMATES_H */

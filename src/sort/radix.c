@@ -84,19 +84,54 @@ compare_rows(const KeyValues *values, uint32 a, uint32 b)
 
 static void sort_from_key(RadixSort *sort, RadixItem *items, Size count, int keyno, int depth);
 
-/* from and to may be the same. */
+/* Puts two items in order without a branch. */
+static inline void
+order_pair(RadixItem *a, RadixItem *b)
+{
+	const uint64 swaps = -(uint64) (a->word > b->word);
+	const uint64 words = (a->word ^ b->word) & swaps;
+	const uint32 rows = (a->row ^ b->row) & swaps;
+
+	a->word ^= words;
+	b->word ^= words;
+	a->row ^= rows;
+	b->row ^= rows;
+}
+
+/*
+ * from and to may be the same.  Most items belong within two places of the end, but no branch
+ * predictor can tell where.  So the greatest two so far wait in registers.
+ */
 static inline void
 insertion_sort(const RadixItem *from, RadixItem *to, Size count)
 {
-	for (Size i = 0; i < count; i++)
-	{
-		RadixItem item = from[i];
-		Size hole = i;
+	RadixItem second;
+	RadixItem top;
 
+	if (count < 2)
+	{
+		if (count == 1)
+			to[0] = from[0];
+		return;
+	}
+	second = from[0];
+	top = from[1];
+	order_pair(&second, &top);
+	for (Size i = 2; i < count; i++)
+	{
+		RadixItem item = second;
+		Size hole = i - 2;
+
+		second = top;
+		top = from[i];
+		order_pair(&second, &top);
+		order_pair(&item, &second);
 		for (; hole > 0 && to[hole - 1].word > item.word; hole--)
 			to[hole] = to[hole - 1];
 		to[hole] = item;
 	}
+	to[count - 2] = second;
+	to[count - 1] = top;
 }
 
 static int

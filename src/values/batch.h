@@ -94,6 +94,21 @@ batch_slice(Batch *view, const Batch *batch, int ncolumns, int first, int count)
 	view->count = count;
 }
 
+/*
+ * Reads a byte of each cache line of some objects.  Processors drop prefetches that come too many
+ * at once, but in so tight a loop they overlap the misses of real loads.
+ */
+static inline void
+load_into_cache(char *const *objects, int count, Size size)
+{
+	for (Size offset = 0; size > 0 && offset < size + LINE_BYTES - 1; offset += LINE_BYTES)
+	{
+#pragma GCC unroll 8
+		for (int i = 0; i < count; i++)
+			(void) *(const volatile char *) (objects[i] + Min(offset, size - 1));
+	}
+}
+
 static inline bool
 any_marked(const bool *marks, Size count)
 {

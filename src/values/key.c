@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/nbtree.h"
+#include "miscadmin.h"
 #include "port/pg_bswap.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -448,3 +449,11 @@ key_compare_bytes(const Key *key, Datum a, Datum b)
 	close_bytes(right);
 	return result != 0 ? result : key_compare_words(left.length, right.length);
 }
+
+#define ST_SORT key_sort_words
+#define ST_ELEMENT_TYPE uint64
+#define ST_COMPARE(a, b) key_compare_words(*(a), *(b))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE
+#define ST_DEFINE
+#include "lib/sort_template.h"

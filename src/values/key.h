@@ -78,6 +78,7 @@ extern KeyKind key_order_kind(Oid sortop, Oid collation);
 extern uint64 key_word_by_reference(Key *key, Datum value);
 extern uint64 key_word_at_depth(Key *key, Datum value, int depth);
 extern void key_words(Key *key, const Datum *values, const bool *isnull, int count, uint64 *words);
+extern void key_sort_words(uint64 *words, size_t count);
 extern int key_compare_bytes(const Key *key, Datum a, Datum b);
 
 static inline uint64
@@ -85,7 +86,8 @@ key_float_bits(double value)
 {
 	uint64 bits;
 
-	if (unlikely(isnan(value)))
+	/* In older C libraries, isnan() is a call. */
+	if (unlikely(__builtin_isnan(value)))
 		return PG_UINT64_MAX - 1;
 	value += 0.0; /* turns -0 into 0 */
 	memcpy(&bits, &value, sizeof(bits));
