@@ -141,7 +141,15 @@ SET enable_seqscan = off;
 SELECT ctid = (SELECT min(ctid) FROM lone WHERE g = 2001)
 FROM (SELECT ctid, row_number() OVER (ORDER BY g DESC, x DESC) AS rn FROM lone WHERE 100 / g >= 0) s WHERE rn = 1;
 
--- And if WHERE makes the only key of a window constant, which leaves it like OVER ().
+-- The other parts are still streamed, so the filter never sees g = 1000.
+SELECT verdict('SELECT g, row_number() OVER (ORDER BY g DESC, x DESC) FROM lone WHERE 100 / (g - 1000) >= 0 LIMIT 5');
+CREATE INDEX ON lone_child (g);
+INSERT INTO lone_child SELECT i, 7 FROM generate_series(1, 2000) i;
+ANALYZE lone, lone_child;
+SELECT verdict('SELECT * FROM (SELECT g, rank() OVER (PARTITION BY g ORDER BY x) AS r FROM lone WHERE 100 / (g - 1000) <= 0) s
+                WHERE r <= 1 LIMIT 5');
+
+-- Ties are settled if WHERE makes the only key of a window constant, which leaves it like OVER ().
 INSERT INTO lone VALUES (2002, 5), (2002, 1);
 SET enable_bitmapscan = off;
 SELECT x FROM (SELECT x, row_number() OVER (PARTITION BY g) AS rn FROM ONLY lone WHERE g = 2002) s WHERE rn = 1;

@@ -22,7 +22,7 @@ MODES = {
 LEAST_SECONDS = 0.001  # in stock, for a query to count
 MOST_SECONDS = 0.5  # in stock; a slower query is given up
 TURN_SECONDS = 0.008
-SUSPECT_TURNS = 5
+SUSPECT_TURNS = 11
 # A query is timed again from these ratios up, which lie a little below those that are reported.
 SUSPECT_SLOWDOWN = 1.12
 SUSPECT_REGRET = 1.8

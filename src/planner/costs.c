@@ -22,6 +22,7 @@
 #include "groups/sieve.h"
 #include "planner/costs.h"
 #include "planner/estimates.h"
+#include "planner/index_scans.h"
 #include "query/keys.h"
 #include "sort/radix.h"
 
@@ -166,15 +167,13 @@ miss_share(double bytes)
 	return Min(Max(bytes - CACHED_BYTES, 0) / (UNCACHED_BYTES - CACHED_BYTES), 1);
 }
 
-/* Will GroupLimit get a sieve, and will that drop rows? */
 static bool
 expects_sieve(const NodeSpec *spec, const UpperStage *stage)
 {
 	return spec->groups >= SIEVE_MIN_GROUPS && spec->ngroup == 1 && spec->npeer > 1 &&
 		   spec->weight == NULL &&
 		   sieve_is_possible(width_of_ids(stage->root, linitial(spec->keys)), spec->groups,
-							 stage->pruning.bound.estimate, get_hash_memory_limit()) &&
-		   !later_rows_win(stage->root, lsecond(spec->keys));
+							 stage->pruning.bound.estimate, get_hash_memory_limit());
 }
 
 void
@@ -195,7 +194,9 @@ cost_group_limit(NodePath *path, const UpperStage *stage, bool may_refetch)
 	double held = Min(rows, clamp_row_est(groups * stage->kept / stage->groups));
 
 	/* In random order, the k-th row of a group gets among its best N with probability N / k. */
-	double admitted = held * (1 + log(rows / held));
+	bool admits_all = spec->npeer > spec->ngroup &&
+					  later_rows_win(stage->root, list_nth(spec->keys, spec->ngroup));
+	double admitted = admits_all ? rows : held * (1 + log(rows / held));
 	bool word_suffices = spec->ngroup <= 1 &&
 						 key_width(key_range(spec->keys, 0, spec->ngroup)) <= (int) sizeof(uint64);
 	double bytes;
@@ -218,7 +219,7 @@ cost_group_limit(NodePath *path, const UpperStage *stage, bool may_refetch)
 	result->rows = fitting >= 1 ? held : clamp_row_est(Max(held, rows * (1 - fitting / 2)));
 
 	/* A table that is too large stands aside, and the rows that it would admit pass the sieve. */
-	if (fitting < 1 && expects_sieve(spec, stage))
+	if (fitting < 1 && !admits_all && expects_sieve(spec, stage))
 	{
 		result->rows = clamp_row_est(admitted);
 		admitted = held * fitting;
@@ -285,6 +286,19 @@ arranging_cost(const NodePath *path, const UpperStage *stage)
 			copies_on_disk * 2 * seq_page_cost * PACKED_SHARE * input->pathtarget->width / BLCKSZ);
 }
 
+/* Might an input that is in order read far before it has a few rows to give? */
+static bool
+rejects_rows(const Path *path)
+{
+	if (IsA(path, ProjectionPath))
+		return rejects_rows(path_input(path));
+	if (IsA(path, MergeAppendPath))
+		return rejects_rows(linitial(((const MergeAppendPath *) path)->subpaths));
+	if (IsA(path, IndexPath))
+		return scan_filters((const IndexPath *) path) != NIL;
+	return IS_JOIN_REL(path->parent) || path->parent->baserestrictinfo != NIL;
+}
+
 /* A node that streams has its first row after about one group. */
 static void
 set_costs(NodePath *path, const UpperStage *stage, Cost work, Cost output)
@@ -303,16 +317,25 @@ set_costs(NodePath *path, const UpperStage *stage, Cost work, Cost output)
 						  : estimate_num_groups(
 								stage->root, key_exprs(key_range(spec->keys, 0, spec->npresorted)),
 								stage->rows, NULL, NULL);
+		double share = 1 / Max(runs, 1);
 
 		/*
-		 * If the stock plan makes no such bet, ours must be ready for the largest group to come
-		 * first.
+		 * If the stock plan makes no such bet, ours must be ready for the largest groups to come
+		 * first, and for a filter that they all fail.
 		 */
 		if (stage->consumer.wanted > 0 && !stage->stock_streams && !stands_on_node(input) &&
 			spec->ngroup > 0 && spec->npresorted > 0)
-			runs = Min(runs, 1 / largest_share(stage->root, linitial(spec->keys)));
+		{
+			double worst =
+				rejects_rows(input)
+					? 1
+					: share_of_commonest(stage->root, ((PlanKey *) linitial(spec->keys))->expr,
+										 stage->consumer.wanted * stage->groups / stage->kept);
+
+			share = Max(share, worst);
+		}
 		result->startup_cost =
-			input->startup_cost + (all_input - input->startup_cost) / Max(runs, 1);
+			input->startup_cost + (all_input - input->startup_cost) * Min(share, 1);
 	}
 	result->total_cost = all_input + output;
 }

@@ -52,44 +52,45 @@ lacks_statistics(PlannerInfo *root, const List *keys)
 	return false;
 }
 
-/* Returns false if a key has no statistics of that kind.  Otherwise the caller frees the slot. */
+/* Returns false if there are no statistics of that kind.  Otherwise the caller frees the slot. */
 static bool
-find_statistics(PlannerInfo *root, const PlanKey *key, int kind, int flags, AttStatsSlot *slot)
+find_statistics(PlannerInfo *root, Expr *expr, int kind, int flags, AttStatsSlot *slot)
 {
 	VariableStatData variable;
 	bool is_found;
 
-	examine_variable(root, (Node *) key->expr, 0, &variable);
+	examine_variable(root, (Node *) expr, 0, &variable);
 	is_found = HeapTupleIsValid(variable.statsTuple) &&
 			   get_attstatsslot(slot, variable.statsTuple, kind, InvalidOid, flags);
 	ReleaseVariableStats(variable);
 	return is_found;
 }
 
-/* The first number of some kind of statistics. */
+/* Adds up the first count numbers of some kind of statistics. */
 static double
-first_statistic(PlannerInfo *root, const PlanKey *key, int kind, double otherwise)
+sum_of_statistics(PlannerInfo *root, Expr *expr, int kind, double count)
 {
 	AttStatsSlot slot;
-	double number;
+	double sum = 0;
 
-	if (!find_statistics(root, key, kind, ATTSTATSSLOT_NUMBERS, &slot))
-		return otherwise;
-	number = slot.numbers[0];
+	if (!find_statistics(root, expr, kind, ATTSTATSSLOT_NUMBERS, &slot))
+		return 0;
+	for (int i = 0; i < slot.nnumbers && i < count; i++)
+		sum += slot.numbers[i];
 	free_attstatsslot(&slot);
-	return number;
+	return sum;
 }
 
 double
-largest_share(PlannerInfo *root, const PlanKey *key)
+share_of_commonest(PlannerInfo *root, Expr *expr, double count)
 {
-	return first_statistic(root, key, STATISTIC_KIND_MCV, DBL_MIN);
+	return sum_of_statistics(root, expr, STATISTIC_KIND_MCV, count);
 }
 
 bool
 later_rows_win(PlannerInfo *root, const PlanKey *key)
 {
-	double correlation = first_statistic(root, key, STATISTIC_KIND_CORRELATION, 0);
+	double correlation = sum_of_statistics(root, key->expr, STATISTIC_KIND_CORRELATION, 1);
 	bool descends = false;
 
 	get_equality_op_for_ordering_op(key->spec.sortop, &descends);
@@ -104,7 +105,8 @@ width_of_ids(PlannerInfo *root, const PlanKey *key)
 	int16 typlen;
 
 	if (key_order_kind(key->spec.sortop, key->spec.collation) != KEY_INTEGER ||
-		!find_statistics(root, key, STATISTIC_KIND_HISTOGRAM, ATTSTATSSLOT_VALUES, &histogram))
+		!find_statistics(root, key->expr, STATISTIC_KIND_HISTOGRAM, ATTSTATSSLOT_VALUES,
+						 &histogram))
 		return width;
 	typlen = get_typlen(histogram.valuetype);
 	if (get_typbyval(histogram.valuetype) && histogram.nvalues > 1)

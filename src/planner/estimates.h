@@ -24,8 +24,8 @@ extern double rows_to_report(const UpperStage *stage, double stock_rows);
 /* A floor for that where ties or unknown groups may add rows, lest they invite a nested loop. */
 extern double fewest_rows_to_report(const UpperStage *stage);
 
-/* The share of the rows that have a key's commonest value.  Next to 0 if none stands out. */
-extern double largest_share(PlannerInfo *root, const PlanKey *key);
+/* The share of the rows that have the count commonest values.  0 if none stands out. */
+extern double share_of_commonest(PlannerInfo *root, Expr *expr, double count);
 
 /* Does a scan meet the values of an order key worst first, as with the time of a log? */
 extern bool later_rows_win(PlannerInfo *root, const PlanKey *key);

@@ -134,7 +134,9 @@ read_whole(const UpperStage *stage)
 
 	if (stage->positions.tables == NIL)
 		return path;
-	return shows_positions(path) ? carry_positions(stage->root, path, stage->positions) : NULL;
+	return shows_positions(path)
+			   ? carry_positions(stage->root, path, stage->positions, DEMAND_ALL_UNLESS_CURSOR)
+			   : NULL;
 }
 
 /* A page can be read from a merge of the partitions, if each has the same order. */
@@ -191,11 +193,12 @@ plan_each_table(UpperStage *stage, TablePlanner planner)
 		UpperStage child = stage_of_child(stage, lfirst(cell));
 		Path *path = plan_each_table(&child, planner);
 
-		if (path != NULL &&
-			(stage->lookup_conditions != NIL || stage->consumer.wanted > 0 || nodes_are_forced() ||
-			 path->total_cost < child.input_rel->cheapest_total_path->total_cost))
+		if (path != NULL && (stage->lookup_conditions != NIL || stage->input_order != NULL ||
+							 stage->consumer.wanted > 0 || nodes_are_forced() ||
+							 path->total_cost < child.input_rel->cheapest_total_path->total_cost))
 			gains = true;
-		else if (stage->lookup_conditions != NIL || (path = read_whole(&child)) == NULL)
+		else if (stage->lookup_conditions != NIL || stage->input_order != NULL ||
+				 (path = read_whole(&child)) == NULL)
 			return NULL;
 		beats_index_scans &= child.skip_beats_index_scan;
 		subpaths = lappend(subpaths, path);
@@ -298,6 +301,7 @@ plan_lookup_scan(UpperStage *stage)
 	best->parent = stage->input_rel;
 	best->pathtarget = stage->target;
 	best->rows = clamp_row_est(best->rows * stage->lookup_share);
+	best->total_cost += (stage->lookup_skew - 1) * (best->total_cost - best->startup_cost);
 	return best;
 }
 
@@ -308,4 +312,17 @@ lookup_scans(const UpperStage *stage)
 	Path *scan = plan_each_table(&copy, plan_lookup_scan);
 
 	return scan != NULL ? list_make1(scan) : NIL;
+}
+
+List *
+scan_filters(const IndexPath *scan)
+{
+	List *filters = NIL;
+	ListCell *cell;
+
+	foreach(cell, scan->indexinfo->indrestrictinfo)
+		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant &&
+			!is_redundant_with_indexclauses(lfirst(cell), scan->indexclauses))
+			filters = lappend(filters, lfirst(cell));
+	return filters;
 }

@@ -33,4 +33,7 @@ extern const char *obstacle_to_index_scans(const UpperStage *stage);
 /* For a lookup: the plain index scan that finds the rows of its groups, if there is one. */
 extern List *lookup_scans(const UpperStage *stage);
 
+/* The conditions that the scan tests on the rows that it has fetched. */
+extern List *scan_filters(const IndexPath *scan);
+
 #endif /* TOPN_INDEX_SCANS_H */

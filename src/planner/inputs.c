@@ -43,11 +43,14 @@ plain_inputs(const UpperStage *stage, List *keys, int ngroup)
 	{
 		Path *path = lfirst(cell);
 
-		if (path == rel->cheapest_total_path || list_member_ptr(inputs, path) ||
-			path->param_info != NULL || (path_is_partial(path) && !path->parallel_safe) ||
+		if ((path == rel->cheapest_total_path && stage->input_order == NULL) ||
+			list_member_ptr(inputs, path) || path->param_info != NULL ||
+			(path_is_partial(path) && !path->parallel_safe) ||
 			!has_useful_order(stage, path, keys, ngroup))
 			continue;
-		path = with_positions(stage->root, path, stage->positions);
+		path = stage->input_order != NULL
+				   ? with_positions_in_order(stage->root, path, stage->positions)
+				   : with_positions(stage->root, path, stage->positions);
 		if (path != NULL)
 			inputs = lappend(inputs, path);
 	}

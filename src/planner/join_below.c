@@ -35,6 +35,9 @@
 /* A join that keeps fewer of a scan's rows than this drops them as fast as we could. */
 #define MIN_JOINED_SHARE 0.02
 
+/* One that keeps fewer than this leaves little to gain, so what pruning drops must be certain. */
+#define SELECTIVE_JOINED_SHARE 0.25
+
 /* What the server's cost of a joined row lacks on the scale of costs.c, in cpu_operator_cost. */
 #define COST_JOINED_ROW 12
 #define MAX_CREDIT_SHARE 0.4
@@ -115,6 +118,17 @@ prune_by_scanning(const UpperStage *below)
 	return paths;
 }
 
+static bool
+scanning_may_pay(const UpperStage *below, double joined_rows)
+{
+	const Bound *bound = &below->pruning.bound;
+
+	if (joined_rows >= SELECTIVE_JOINED_SHARE * below->rows)
+		return below->kept <= MAX_KEPT_SHARE * below->rows || below->groups_guessed;
+	return joined_rows >= MIN_JOINED_SHARE * below->rows && !below->groups_guessed &&
+		   IsA(bound->expr, Const) && below->kept <= SELECTIVE_JOINED_SHARE * below->rows;
+}
+
 /*
  * The table's pruned paths, with at least one that needs no other table.  NIL if none is worth it.
  */
@@ -125,9 +139,7 @@ prune_table(UpperStage *below, double joined_rows)
 	bool stands_alone = false;
 	ListCell *cell;
 
-	if (nodes_are_forced() ||
-		(joined_rows >= MIN_JOINED_SHARE * below->rows &&
-		 (below->kept <= MAX_KEPT_SHARE * below->rows || below->groups_guessed)))
+	if (nodes_are_forced() || scanning_may_pay(below, joined_rows))
 		paths = list_concat(paths, prune_by_scanning(below));
 	foreach(cell, paths)
 	{

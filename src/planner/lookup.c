@@ -34,6 +34,7 @@
 #include "utils/lsyscache.h"
 
 #include "planner/early_stop.h"
+#include "planner/estimates.h"
 #include "planner/index_scans.h"
 #include "planner/planner.h"
 #include "query/effects.h"
@@ -193,6 +194,16 @@ estimate_share(UpperStage *stage, const RelOptInfo *supplier)
 			? 1 / Max(values, 1)
 			: estimated;
 	stage->lookup_correction = estimated > 0 ? stage->lookup_share / estimated : 1;
+}
+
+/* If both sides have a value that stands out, it may be the same, and be looked up many times. */
+static void
+estimate_skew(PlannerInfo *root, UpperStage *stage, const Link *link)
+{
+	double share = share_of_commonest(root, link->outer, 1) *
+				   share_of_commonest(stage->root, link->key->expr, 1);
+
+	stage->lookup_skew = Max(share / Max(stage->lookup_share, DBL_EPSILON), 1);
 }
 
 /* The cheapest path for the groups of one outer row, or NULL. */
@@ -367,6 +378,7 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	foreach(cell, links)
 		items = lappend(items, add_condition(root, &stage, lfirst(cell)));
 	estimate_share(&stage, supplier);
+	estimate_skew(root, &stage, linitial(links));
 	lookup = plan_lookup(&stage);
 	if (lookup == NULL)
 		return;

@@ -5,13 +5,20 @@
  * For "status = 'failed' AND ts = (SELECT max(ts) ...)", it charges the subquery to each row that
  * the scan reads.  But the executor tests the cheap condition first.  Taken at that price, the
  * statement as written would always lose to its rewritten form.
+ *
+ * It also prices each run of a subquery as if none of its pages were in memory.  One that reads a
+ * few rows through an index meets the same pages again and again.
  */
 #include "postgres.h"
 
 #include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
 #include "planner/overcharge.h"
+
+/* The part of its price that such a subquery takes. */
+#define REPEATED_LOOKUP_SHARE 0.2
 
 Overcharge *current_overcharge = NULL;
 
@@ -20,6 +27,7 @@ note_overcharge(PlannerInfo *root, const RelOptInfo *rel)
 {
 	List *cheap_conditions = NIL;
 	Cost per_row = 0;
+	double runs;
 	Cost scan_cost;
 	Cost excess;
 	ListCell *cell;
@@ -36,10 +44,14 @@ note_overcharge(PlannerInfo *root, const RelOptInfo *rel)
 		else
 			cheap_conditions = lappend(cheap_conditions, condition);
 	}
+	if (per_row == 0)
+		return;
+	runs = rel->tuples *
+		   clauselist_selectivity(root, cheap_conditions, (int) rel->relid, JOIN_INNER, NULL);
+	if (per_row < rel->tuples * cpu_tuple_cost)
+		runs *= REPEATED_LOOKUP_SHARE;
 	scan_cost = ((Path *) linitial(rel->pathlist))->total_cost;
-	excess = Min(per_row * rel->tuples, scan_cost) -
-			 per_row * rel->tuples *
-				 clauselist_selectivity(root, cheap_conditions, (int) rel->relid, JOIN_INNER, NULL);
+	excess = Min(per_row * rel->tuples, scan_cost) - per_row * runs;
 	if (excess <= 0)
 		return;
 	current_overcharge->cost += excess;

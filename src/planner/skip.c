@@ -10,7 +10,6 @@
  */
 #include "postgres.h"
 
-#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -26,6 +25,7 @@
 #include "planner/limit.h"
 #include "planner/skip.h"
 #include "planner/tables.h"
+#include "query/effects.h"
 #include "query/keys.h"
 
 /* At up to this part of the cost of a scan, skipping is chosen without any bet. */
@@ -42,6 +42,12 @@
 
 /* A filter whose value is not known yet may make the node cost this part of a scan. */
 #define UNKNOWN_FILTER_SHARE 0.95
+
+/*
+ * A lookup has no way out.  It is priced as if this part of the rows that fail its filter came
+ * first.
+ */
+#define FAILING_FIRST_SHARE 0.5
 
 /* Counts the values of some index columns, whether or not any of their rows qualify. */
 static double
@@ -76,20 +82,6 @@ count_groups(PlannerInfo *root, const IndexMatch *match, bool hopeful)
 	return match->passes *
 		   clamp_row_est(values * clauselist_selectivity(root, match->group_conditions,
 														 (int) rel->relid, JOIN_INNER, NULL));
-}
-
-/* The conditions that the scan tests on the rows that it has fetched. */
-static List *
-scan_filters(const IndexPath *scan)
-{
-	List *filters = NIL;
-	ListCell *cell;
-
-	foreach(cell, scan->indexinfo->indrestrictinfo)
-		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant &&
-			!is_redundant_with_indexclauses(lfirst(cell), scan->indexclauses))
-			filters = lappend(filters, lfirst(cell));
-	return filters;
 }
 
 static SkipEstimate
@@ -127,6 +119,8 @@ estimate_skipping(const UpperStage *stage, const IndexMatch *match, const IndexP
 		double ties =
 			end->by_position && !is_settled ? estimate_kept_per_group(stage, &matched, true) : 0;
 
+		if (scan->path.param_info != NULL || stage->lookup_conditions != NIL)
+			fetches = Max(fetches, FAILING_FIRST_SHARE * (1 - share) * group_entries);
 		if (e > 0 || match->free_columns == NIL || end->direction != spec->direction)
 			estimate.descents += estimate.groups;
 		estimate.entries += estimate.groups * Min(Max(fetches, ties), group_entries);
@@ -137,12 +131,18 @@ estimate_skipping(const UpperStage *stage, const IndexMatch *match, const IndexP
 	return estimate;
 }
 
-static bool
-has_statement_parameter(Node *node, void *context)
+/* A scan that visits the table's rows can give any columns of them.  Returns NULL for others. */
+static Path *
+copy_heap_scan(const Path *path, PathTarget *target)
 {
-	if (node != NULL && IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXTERN;
-	return expression_tree_walker(node, has_statement_parameter, context);
+	const Size size = IsA(path, BitmapHeapPath) ? sizeof(BitmapHeapPath) : sizeof(IndexPath);
+	Path *copy;
+
+	if (path->pathtype != T_BitmapHeapScan && path->pathtype != T_IndexScan)
+		return NULL;
+	copy = memcpy(palloc(size), path, size);
+	copy->pathtarget = target;
+	return copy;
 }
 
 /*
@@ -165,9 +165,10 @@ plan_way_out(const UpperStage *stage, const IndexMatch *match, const IndexPath *
 	if (!can_stray || scan->path.param_info != NULL || stage->lookup_conditions != NIL ||
 		stage->input_order != NULL)
 		return NULL;
-	path = target == pruning_target(stage) || equal(target->exprs, pruning_target(stage)->exprs)
-			   ? with_positions(stage->root, path, stage->positions)
-			   : NULL;
+	if (target == pruning_target(stage) || equal(target->exprs, pruning_target(stage)->exprs))
+		path = with_positions(stage->root, path, stage->positions);
+	else
+		path = copy_heap_scan(IsA(path, ProjectionPath) ? path_input(path) : path, target);
 	if (path == NULL || path_is_disabled(path))
 	{
 		/* A projection above a one-time filter could not add columns of the table. */
@@ -234,7 +235,7 @@ cost_with_bets(NodePath *path, const UpperStage *stage, const IndexMatch *match,
 	}
 	path->spec.groups = estimate.groups;
 	if (has_way_out &&
-		has_statement_parameter((Node *) extract_actual_clauses(scan_filters(scan), false), NULL))
+		has_statement_parameter((Node *) extract_actual_clauses(scan_filters(scan), false)))
 		result->total_cost = Max(result->total_cost, UNKNOWN_FILTER_SHARE * spec->scan_cost);
 }
 

@@ -200,9 +200,9 @@ shows_positions(const Path *path)
 
 /* A GroupSort without keys passes the rows on as they come. */
 Path *
-carry_positions(PlannerInfo *root, Path *path, Positions positions)
+carry_positions(PlannerInfo *root, Path *path, Positions positions, Demand demand)
 {
-	NodeSpec spec = {NODE_GROUP_SORT, DEMAND_ALL_UNLESS_CURSOR, .position = positions.expr,
+	NodeSpec spec = {NODE_GROUP_SORT, demand, .position = positions.expr,
 					 .tables = positions.tables};
 	Path *carrier = &create_node_path(root, path->parent, &spec, list_make1(path),
 									  target_with(path->pathtarget, list_make1(positions.expr)))
@@ -231,9 +231,37 @@ append_unsorted(PlannerInfo *root, const Path *path)
 	return shows_positions(append) ? append : NULL;
 }
 
+/* The same Append, each of whose parts has the positions as a column, and can thus be sorted. */
+static Path *
+append_in_order(PlannerInfo *root, const Path *path, Positions positions)
+{
+	const Size size = IsA(path, AppendPath) ? sizeof(AppendPath) : sizeof(MergeAppendPath);
+	Path *append = memcpy(palloc(size), path, size);
+	List *parts = NIL;
+	ListCell *cell;
+
+	foreach(cell, appended_paths(path))
+	{
+		Path *part = lfirst(cell);
+		Positions own = table_positions(part->parent, positions.tables);
+
+		part = with_positions_in_order(root, part, own);
+		if (part == NULL)
+			return NULL;
+		parts = lappend(parts, shows_positions(part) ? carry_positions(root, part, own, DEMAND_SOME)
+													 : part);
+	}
+	if (IsA(append, AppendPath))
+		((AppendPath *) append)->subpaths = parts;
+	else
+		((MergeAppendPath *) append)->subpaths = parts;
+	append->pathtarget = target_with(path->pathtarget, list_make1(positions.expr));
+	return append;
+}
+
 /* Positions must be taken below a Sort, and below a Gather, in the process that scans. */
-Path *
-with_positions(PlannerInfo *root, Path *path, Positions positions)
+static Path *
+add_positions(PlannerInfo *root, Path *path, Positions positions, bool keeps_order)
 {
 	PathTarget *target;
 	double rows = path->rows;
@@ -244,11 +272,14 @@ with_positions(PlannerInfo *root, Path *path, Positions positions)
 		return path;
 	if (!IsA(path, GatherPath) && !IsA(path, GatherMergePath) && !IsA(path, ProjectionPath) &&
 		!IsA(path, SortPath) && !IsA(path, IncrementalSortPath))
-		return append_unsorted(root, path);
-	input = with_positions(root, path_input(path), positions);
+		return keeps_order && appended_paths(path) != NIL ? append_in_order(root, path, positions)
+														  : append_unsorted(root, path);
+	input = add_positions(root, path_input(path), positions, keeps_order);
 	if (input == NULL)
 		return NULL;
-	input = shows_positions(input) ? carry_positions(root, input, positions) : input;
+	input = shows_positions(input)
+				? carry_positions(root, input, positions, DEMAND_ALL_UNLESS_CURSOR)
+				: input;
 	target = target_with(path->pathtarget, list_make1(positions.expr));
 	if (IsA(path, GatherPath))
 		return (Path *) create_gather_path(root, path->parent, input, target, NULL, &rows);
@@ -262,4 +293,16 @@ with_positions(PlannerInfo *root, Path *path, Positions positions)
 	/* The relation may have ceased to allow workers since the path was made. */
 	input->parallel_safe = path->parallel_safe;
 	return input;
+}
+
+Path *
+with_positions(PlannerInfo *root, Path *path, Positions positions)
+{
+	return add_positions(root, path, positions, false);
+}
+
+Path *
+with_positions_in_order(PlannerInfo *root, Path *path, Positions positions)
+{
+	return add_positions(root, path, positions, true);
 }

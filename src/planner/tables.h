@@ -34,9 +34,12 @@ extern bool gives_ties_in_table_order(const Path *path, List *pathkeys);
 extern bool shows_positions(const Path *path);
 
 /* The same rows, with positions as a column.  The path must show them. */
-extern Path *carry_positions(PlannerInfo *root, Path *path, Positions positions);
+extern Path *carry_positions(PlannerInfo *root, Path *path, Positions positions, Demand demand);
 
 /* A path that shows or carries the positions, or NULL if there is no way to get them. */
 extern Path *with_positions(PlannerInfo *root, Path *path, Positions positions);
+
+/* The same, but an Append keeps its order, and reads no more of its parts than it must. */
+extern Path *with_positions_in_order(PlannerInfo *root, Path *path, Positions positions);
 
 #endif /* TOPN_TABLES_H */

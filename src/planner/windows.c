@@ -543,12 +543,6 @@ plan_steps(UpperStage *stage, WindowPlanning *planning)
 	stage->query = planning;
 	offer_window_paths(stage);
 
-	/* A Merge Append that sorts a part has no positions, and ties must be settled all the same. */
-	if (stage->offers == NIL && stage->input_order != NULL && ties_matter)
-	{
-		stage->input_order = NULL;
-		offer_window_paths(stage);
-	}
 	stage_finish(stage, group_sort_is_allowed());
 }
 

@@ -30,19 +30,25 @@ is_volatile(PlannerInfo *root, Node *node)
 }
 
 static bool
-executor_param_walker(Node *node, void *context)
+has_param(Node *node, bool *of_statement)
 {
 	if (node == NULL)
 		return false;
 	if (IsA(node, Param))
-		return ((Param *) node)->paramkind != PARAM_EXTERN;
-	return expression_tree_walker(node, executor_param_walker, context);
+		return (((Param *) node)->paramkind == PARAM_EXTERN) == *of_statement;
+	return expression_tree_walker(node, has_param, of_statement);
 }
 
 bool
 has_executor_param(Node *node)
 {
-	return executor_param_walker(node, NULL);
+	return has_param(node, &(bool){false});
+}
+
+bool
+has_statement_parameter(Node *node)
+{
+	return has_param(node, &(bool){true});
 }
 
 bool

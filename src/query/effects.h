@@ -18,6 +18,9 @@ extern bool is_volatile(PlannerInfo *root, Node *node);
 /* Does it use a value from an outer query or from a subquery? */
 extern bool has_executor_param(Node *node);
 
+/* Does it use a $1 whose value the planner does not know, as in a generic plan? */
+extern bool has_statement_parameter(Node *node);
+
 /* Can a worker evaluate this, and no sooner than the stock plan would? */
 extern bool can_run_in_workers(PlannerInfo *root, Node *node);
 
