@@ -16,6 +16,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
@@ -23,6 +24,7 @@
 #include "planner/costs.h"
 #include "planner/estimates.h"
 #include "planner/index_scans.h"
+#include "query/effects.h"
 #include "query/keys.h"
 #include "sort/radix.h"
 
@@ -61,6 +63,9 @@
 #define PAGE_SCAN_SAVING 0.6
 #define BATCH_SAVING 0.8
 
+/* A scan that searches a list of unknown length is priced this many times over. */
+#define UNKNOWN_LIST_FACTOR 2
+
 /* GroupLimit fetches rows again if few are kept, and that saves work or this many bytes of each. */
 #define REFETCH_WIDTH 96
 #define REFETCH_SHARE 0.25
@@ -98,6 +103,21 @@ reads_pages(const Path *path)
 	return path->pathtype == T_SeqScan;
 }
 
+/*
+ * A generic plan searches "= ANY ($1)" item by item, where a custom plan hashes the list.  The
+ * server expects ten items.  With what we save, the plan cache would adopt the slower plan.
+ */
+static bool
+searches_unknown_list(const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach(cell, extract_actual_clauses(rel->baserestrictinfo, false))
+		if (IsA(lfirst(cell), ScalarArrayOpExpr) && has_statement_parameter(lfirst(cell)))
+			return true;
+	return false;
+}
+
 /* The cost of starting a node and of reading all its input. */
 static Cost
 reading_cost(const Path *input)
@@ -106,6 +126,8 @@ reading_cost(const Path *input)
 					: stands_on_node(input) ? BATCH_SAVING
 											: 0;
 
+	if (reads_pages(input) && searches_unknown_list(input->parent))
+		return UNKNOWN_LIST_FACTOR * input->total_cost;
 	return Max(input->total_cost - saving * cpu_tuple_cost * input->rows, input->startup_cost) +
 		   COST_START * cpu_operator_cost;
 }

@@ -325,10 +325,14 @@ match_index_clauses(IndexMatch *match, const UpperStage *stage, const List *clau
 		match->has_order_conditions |= column >= ngroup;
 	}
 	foreach(cell, match->clauses)
-		if (lfirst_node(IndexClause, cell)->indexcol < ngroup &&
-			!is_fixed[lfirst_node(IndexClause, cell)->indexcol])
-			match->group_conditions =
-				lappend(match->group_conditions, lfirst_node(IndexClause, cell)->rinfo);
+	{
+		const IndexClause *clause = lfirst(cell);
+
+		if (clause->indexcol < ngroup && !is_fixed[clause->indexcol])
+			match->group_conditions = lappend(match->group_conditions, clause->rinfo);
+		if (clause->indexcol < ngroup && memchr(is_fixed, false, clause->indexcol) != NULL)
+			match->searched_conditions = lappend(match->searched_conditions, clause->rinfo);
+	}
 	for (int c = 0; c < ngroup; c++)
 	{
 		if (!add_group_key(match, stage, c, is_fixed[c] && c != array_column))

@@ -21,6 +21,9 @@ typedef struct IndexMatch
 	List *group_conditions; /* the RestrictInfos on those */
 	double passes;			/* the length of a list of values, or 1 */
 	bool has_order_conditions;
+
+	/* The RestrictInfos on group columns after a free one, which the index tests entry by entry */
+	List *searched_conditions;
 } IndexMatch;
 
 /* Sets the first three members.  Returns false if the index has not the columns. */

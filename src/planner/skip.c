@@ -47,7 +47,10 @@
  * A lookup has no way out.  It is priced as if this part of the rows that fail its filter came
  * first.
  */
-#define FAILING_FIRST_SHARE 0.5
+#define FAILING_FIRST_SHARE 0.8
+
+/* Passing over an entry within the index takes this part of the time of being given one. */
+#define SEARCHED_ENTRY_SHARE 0.3
 
 /* Counts the values of some index columns, whether or not any of their rows qualify. */
 static double
@@ -82,6 +85,28 @@ count_groups(PlannerInfo *root, const IndexMatch *match, bool hopeful)
 	return match->passes *
 		   clamp_row_est(values * clauselist_selectivity(root, match->group_conditions,
 														 (int) rel->relid, JOIN_INNER, NULL));
+}
+
+/* With an index on (a, b) and "b = 5", each value of a is searched for its first such entry. */
+static double
+count_searched_entries(PlannerInfo *root, const IndexMatch *match)
+{
+	const RelOptInfo *rel = match->index->rel;
+	List *others = NIL;
+	ListCell *cell;
+
+	if (match->searched_conditions == NIL)
+		return 0;
+	foreach(cell, match->clauses)
+	{
+		const IndexClause *clause = lfirst(cell);
+
+		if (clause->indexcol < match->spec.ngroup &&
+			!list_member_ptr(match->searched_conditions, clause->rinfo))
+			others = lappend(others, clause->rinfo);
+	}
+	return match->index->tuples *
+		   clauselist_selectivity(root, others, (int) rel->relid, JOIN_INNER, NULL);
 }
 
 static SkipEstimate
@@ -127,6 +152,7 @@ estimate_skipping(const UpperStage *stage, const IndexMatch *match, const IndexP
 		estimate.fetches += estimate.groups * fetches;
 		estimate.rows += estimate.groups * Min(kept, Max(group_entries * passing, 1));
 	}
+	estimate.entries += SEARCHED_ENTRY_SHARE * count_searched_entries(root, match);
 	estimate.rows = Min(estimate.rows, rel->rows * spec->nends);
 	return estimate;
 }

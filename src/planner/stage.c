@@ -14,7 +14,6 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "optimizer/restrictinfo.h"
 #include "storage/bufmgr.h"
 
 #include "planner/early_stop.h"
@@ -226,21 +225,6 @@ stock_choice(const UpperStage *stage)
 			   : cheapest;
 }
 
-/*
- * A generic plan searches "= ANY ($1)" item by item, where a custom plan hashes the list.  Workers
- * would hide that in the cost, and the plan cache would adopt the slower plan.
- */
-static bool
-searches_unknown_list(const RelOptInfo *rel)
-{
-	ListCell *cell;
-
-	foreach(cell, extract_actual_clauses(rel->baserestrictinfo, false))
-		if (IsA(lfirst(cell), ScalarArrayOpExpr) && has_statement_parameter(lfirst(cell)))
-			return true;
-	return false;
-}
-
 void
 stage_study_stock_plan(UpperStage *stage)
 {
@@ -251,8 +235,7 @@ stage_study_stock_plan(UpperStage *stage)
 		return;
 	for (; stock != NULL; stock = path_input(stock))
 		stage->stock_has_workers |= IsA(stock, GatherPath) || IsA(stock, GatherMergePath);
-	stage->may_use_workers = stage->stock_has_workers || (!has_fallible_init_plan(stage->root) &&
-														  !searches_unknown_list(stage->input_rel));
+	stage->may_use_workers = stage->stock_has_workers || !has_fallible_init_plan(stage->root);
 }
 
 double
