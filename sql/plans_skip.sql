@@ -163,5 +163,7 @@ FROM (SELECT g, 9 - x AS y FROM ONLY lone UNION ALL SELECT * FROM lone_child) u 
 
 -- A real OVER () goes on numbering the rows as the index gives them.
 SELECT x, row_number() OVER () AS rn FROM ONLY lone WHERE g = 2002 ORDER BY g, x;
+SELECT y, row_number() OVER () AS rn
+FROM (SELECT g, 9 - x AS y FROM ONLY lone UNION ALL SELECT * FROM lone_child) u WHERE g = 2002;
 
 ROLLBACK;

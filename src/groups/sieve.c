@@ -29,9 +29,7 @@
 #define MAX_IDS_PER_GROUP 32
 #define MAX_MEMORY_SHARE 0.25
 
-/*
- * The range of ids leaves out this part of a sample at each end, and is widened by twice as much.
- */
+/* The range of ids omits this part of a sample at each end, and is widened by twice as much. */
 #define OUTLIER_DIVISOR 16
 
 struct Sieve

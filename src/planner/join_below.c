@@ -139,6 +139,10 @@ prune_table(UpperStage *below, double joined_rows)
 	bool stands_alone = false;
 	ListCell *cell;
 
+	/* GroupSkip's way out prunes only one plain end, and otherwise gives the join all the rows. */
+	double fewest_rows =
+		pruning_has_one_plain_end(&below->pruning) ? fewest_rows_to_report(below) : below->rows;
+
 	if (nodes_are_forced() || scanning_may_pay(below, joined_rows))
 		paths = list_concat(paths, prune_by_scanning(below));
 	foreach(cell, paths)
@@ -148,7 +152,7 @@ prune_table(UpperStage *below, double joined_rows)
 		if (path->param_info != NULL)
 			continue;
 		stands_alone = true;
-		path->rows = Max(path->rows, fewest_rows_to_report(below) / parallel_divisor(path));
+		path->rows = Max(path->rows, fewest_rows / parallel_divisor(path));
 	}
 	return stands_alone ? paths : NIL;
 }

@@ -16,6 +16,7 @@
 
 #include "compat.h"
 #include "query/written_keys.h"
+#include "values/relabel.h"
 
 /* An upper relation that no real one can be mistaken for holds a copy of the WindowClauses. */
 static RelOptInfo *
@@ -32,15 +33,30 @@ note_written_keys(PlannerInfo *root, const RelOptInfo *rel)
 		notes_holder(root)->fdw_private = copyObject(root->parse->windowClause);
 }
 
-/* Has the planner considered ordering by something that can have only one value? */
+static bool
+is_key_of_a_clause(const PlannerInfo *root, Expr *expr)
+{
+	ListCell *cell;
+
+	foreach(cell, root->processed_tlist)
+		if (lfirst_node(TargetEntry, cell)->ressortgroupref != 0 &&
+			equal(strip_relabeling(lfirst_node(TargetEntry, cell)->expr), strip_relabeling(expr)))
+			return true;
+	return false;
+}
+
+/* Has some clause of the query a key that can have only one value? */
 static bool
 has_constant_key(const PlannerInfo *root)
 {
 	ListCell *cell;
+	ListCell *member;
 
-	foreach(cell, root->canon_pathkeys)
-		if (EC_MUST_BE_REDUNDANT(lfirst_node(PathKey, cell)->pk_eclass))
-			return true;
+	foreach(cell, root->eq_classes)
+		foreach(member, lfirst_node(EquivalenceClass, cell)->ec_members)
+			if (lfirst_node(EquivalenceClass, cell)->ec_has_const &&
+				is_key_of_a_clause(root, lfirst_node(EquivalenceMember, member)->em_expr))
+				return true;
 	return false;
 }
 

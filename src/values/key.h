@@ -78,7 +78,7 @@ extern KeyKind key_order_kind(Oid sortop, Oid collation);
 extern uint64 key_word_by_reference(Key *key, Datum value);
 extern uint64 key_word_at_depth(Key *key, Datum value, int depth);
 extern void key_words(Key *key, const Datum *values, const bool *isnull, int count, uint64 *words);
-extern void key_sort_words(uint64 *words, size_t count);
+extern void key_sort_words(uint64 *data, size_t n);
 extern int key_compare_bytes(const Key *key, Datum a, Datum b);
 
 static inline uint64
