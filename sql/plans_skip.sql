@@ -164,6 +164,13 @@ FROM (SELECT g, 9 - x AS y FROM ONLY lone UNION ALL SELECT * FROM lone_child) u 
 -- A real OVER () goes on numbering the rows as the index gives them.
 SELECT x, row_number() OVER () AS rn FROM ONLY lone WHERE g = 2002 ORDER BY g, x;
 SELECT y, row_number() OVER () AS rn
-FROM (SELECT g, 9 - x AS y FROM ONLY lone UNION ALL SELECT * FROM lone_child) u WHERE g = 2002;
+FROM (SELECT g, 9 - x AS y FROM ONLY lone UNION ALL SELECT * FROM lone_child) u WHERE g = 2002 ORDER BY g;
+SELECT y, row_number() OVER () AS rn, count(*) OVER (PARTITION BY g ORDER BY y DESC)
+FROM (SELECT g, 9 - x AS y FROM ONLY lone OFFSET 0) s WHERE g = 2002;
+
+-- Both hold in the body of an inlined function.
+CREATE FUNCTION numbered() RETURNS TABLE (x int, by_g bigint, bare bigint) STABLE LANGUAGE sql
+AS 'SELECT x, row_number() OVER (PARTITION BY g), count(*) OVER () FROM ONLY lone WHERE g = 2002 ORDER BY g, x';
+SELECT * FROM numbered();
 
 ROLLBACK;

@@ -66,7 +66,8 @@ inspect_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
 {
 	if (previous_relation_info_hook != NULL)
 		previous_relation_info_hook(root, table, is_parent, rel);
-	note_written_keys(root, rel);
+	if (rel->reloptkind == RELOPT_BASEREL)
+		note_written_keys(root->parse);
 }
 
 static void

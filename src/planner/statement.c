@@ -30,6 +30,7 @@
 #include "planner/overcharge.h"
 #include "planner/statement.h"
 #include "query/spelling.h"
+#include "query/written_keys.h"
 #include "settings.h"
 
 /* A cheaper plan has run in little more time than a second planning would take. */
@@ -279,6 +280,7 @@ plan_statement(Query *query, const char *text, int cursor_options, ParamListInfo
 
 	if (topn_settings.mode == MODE_OFF)
 		return plan_once(query, &request);
+	note_all_written_keys(query);
 	if (is_cursor(&request) && !(cursor_options & (CURSOR_OPT_SCROLL | CURSOR_OPT_NO_SCROLL)) &&
 		(could_get_node((Node *) query, NULL) || could_hold_spelling(query)))
 		return plan_undecided_cursor(query, &request);

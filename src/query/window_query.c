@@ -38,7 +38,7 @@ read_windows(PlannerInfo *root, RelOptInfo *rel, Path *path)
 			return NIL;
 		window = palloc0(sizeof(Window));
 		window->stock = *(WindowAggPath *) path;
-		window->is_bare = was_written_without_keys(root, window->stock.winclause);
+		window->is_bare = was_written_without_keys(root->parse, window->stock.winclause);
 		window->functions =
 			list_concat_unique(NIL, functions->windowFuncs[window->stock.winclause->winref]);
 		windows = lcons(window, windows);

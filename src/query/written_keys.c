@@ -8,69 +8,80 @@
  *
  *		SELECT row_number() OVER (PARTITION BY g), row_number() OVER () FROM t WHERE g = 1
  *
- * The planner looks at a query's tables before it does that, and we take notes then.
+ * So we mark the windows beforehand: when the planner gets the statement, and for the body of an
+ * inlined function, when it looks at a table there.  The marks must survive copying.  They are kept
+ * in two members that only a window with ORDER BY has a use for.
  */
 #include "postgres.h"
 
-#include "optimizer/pathnode.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 
 #include "compat.h"
 #include "query/written_keys.h"
-#include "values/relabel.h"
 
-/* An upper relation that no real one can be mistaken for holds a copy of the WindowClauses. */
-static RelOptInfo *
-notes_holder(PlannerInfo *root)
+#define is_noted(window) ((window)->inRangeAsc)
+#define had_no_keys(window) ((window)->inRangeNullsFirst)
+
+void
+note_written_keys(Query *query)
 {
-	return fetch_upper_rel(root, UPPERREL_WINDOW, bms_make_singleton(0));
+	ListCell *cell;
+
+	foreach(cell, query->windowClause)
+	{
+		WindowClause *window = lfirst(cell);
+
+		if (window->orderClause == NIL && !is_noted(window))
+		{
+			is_noted(window) = true;
+			had_no_keys(window) = window->partitionClause == NIL;
+		}
+	}
+}
+
+static bool
+note_in_each_query(Node *node, void *context)
+{
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, note_in_each_query, context);
+	note_written_keys((Query *) node);
+	return query_tree_walker((Query *) node, note_in_each_query, context, QTW_IGNORE_JOINALIASES);
 }
 
 void
-note_written_keys(PlannerInfo *root, const RelOptInfo *rel)
+note_all_written_keys(Query *statement)
 {
-	if (REMOVES_PARTITION_KEYS && root->parse->hasWindowFuncs &&
-		rel->reloptkind == RELOPT_BASEREL && notes_holder(root)->fdw_private == NULL)
-		notes_holder(root)->fdw_private = copyObject(root->parse->windowClause);
+	if (REMOVES_PARTITION_KEYS)
+		note_in_each_query((Node *) statement, NULL);
 }
 
+/* A removed key leaves an output that is marked as a key, but that no clause refers to. */
 static bool
-is_key_of_a_clause(const PlannerInfo *root, Expr *expr)
+has_lost_keys(const Query *query)
 {
+	List *clauses =
+		list_concat(list_concat_copy(query->sortClause, query->groupClause), query->distinctClause);
 	ListCell *cell;
 
-	foreach(cell, root->processed_tlist)
-		if (lfirst_node(TargetEntry, cell)->ressortgroupref != 0 &&
-			equal(strip_relabeling(lfirst_node(TargetEntry, cell)->expr), strip_relabeling(expr)))
+	foreach(cell, query->targetList)
+	{
+		Index ref = lfirst_node(TargetEntry, cell)->ressortgroupref;
+
+		if (ref != 0 && get_sortgroupref_clause_noerr(ref, clauses) == NULL)
 			return true;
-	return false;
-}
-
-/* Has some clause of the query a key that can have only one value? */
-static bool
-has_constant_key(const PlannerInfo *root)
-{
-	ListCell *cell;
-	ListCell *member;
-
-	foreach(cell, root->eq_classes)
-		foreach(member, lfirst_node(EquivalenceClass, cell)->ec_members)
-			if (lfirst_node(EquivalenceClass, cell)->ec_has_const &&
-				is_key_of_a_clause(root, lfirst_node(EquivalenceMember, member)->em_expr))
-				return true;
+	}
 	return false;
 }
 
 bool
-was_written_without_keys(PlannerInfo *root, const WindowClause *window)
+was_written_without_keys(const Query *query, const WindowClause *window)
 {
-	ListCell *cell;
-
 	if (window->partitionClause != NIL || window->orderClause != NIL)
 		return false;
-	foreach(cell, (List *) notes_holder(root)->fdw_private)
-		if (lfirst_node(WindowClause, cell)->winref == window->winref)
-			return lfirst_node(WindowClause, cell)->partitionClause == NIL;
+	if (is_noted(window))
+		return had_no_keys(window);
 
-	/* The query reads only subqueries or functions.  In doubt, the tie rule applies. */
-	return !REMOVES_PARTITION_KEYS || !has_constant_key(root);
+	/* As in the statement that loaded the library, we came too late. */
+	return list_length(query->windowClause) > 1 || !has_lost_keys(query);
 }

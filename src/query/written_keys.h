@@ -5,12 +5,13 @@
 #ifndef TOPN_WRITTEN_KEYS_H
 #define TOPN_WRITTEN_KEYS_H
 
-#include "nodes/pathnodes.h"
+#include "nodes/parsenodes.h"
 
-/* To be called for each table of a query, when the planner first looks at it. */
-extern void note_written_keys(PlannerInfo *root, const RelOptInfo *rel);
+/* Marks the windows of a query that is about to be planned, or those of all its levels. */
+extern void note_written_keys(Query *query);
+extern void note_all_written_keys(Query *statement);
 
-/* Is a window "OVER ()", and not just left like that by the planner? */
-extern bool was_written_without_keys(PlannerInfo *root, const WindowClause *window);
+/* Is a window of a query "OVER ()", and not just left like that by the planner? */
+extern bool was_written_without_keys(const Query *query, const WindowClause *window);
 
 #endif /* TOPN_WRITTEN_KEYS_H */
