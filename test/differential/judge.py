@@ -150,7 +150,12 @@ class Judge:
         if fault.right.error:
             depends_on_plan = not again.error
         else:
-            depends_on_plan = bool(self.compare(query, fault.right, again))
+            depends_on_plan = bool(self.compare(query, fault.right, again)) or (
+                # Workers race, so a plan that is all stock's gives its order only by chance.
+                fault.kind == "wrong order"
+                and not fault.wrong.nodes
+                and all("Gather  (" in run.notices for run in (fault.wrong, again))
+            )
         if not depends_on_plan:
             return fault
         self.counts[f"depends on the plan in stock: {fault.kind}"] += 1
