@@ -182,14 +182,23 @@ run_call(Step *step, const Batch *batch, const bool *skipped)
 	batch_call_run(step->call, args, count, step->result, &step->owner->arena);
 }
 
+/* The loops below hold truth values as bytes of 0 or 1, which compilers can do many at a time. */
+static inline uint8
+truth_of(Datum value)
+{
+	return (uint8) value != 0;
+}
+
 static void
 run_null_test(Step *step, const Batch *batch, const bool *skipped)
 {
-	Column arg = evaluate(linitial(step->children), batch, skipped);
-	bool wants_null = ((NullTest *) step->expr)->nulltesttype == IS_NULL;
+	const int count = batch->count;
+	const uint8 *isnull = (uint8 *) evaluate(linitial(step->children), batch, skipped).isnull;
+	const uint8 is_negated = ((NullTest *) step->expr)->nulltesttype == IS_NOT_NULL;
+	Datum *values = step->result.values;
 
-	for (int i = 0; i < batch->count; i++)
-		step->result.values[i] = BoolGetDatum(arg.isnull[i] == wants_null);
+	for (int i = 0; i < count; i++)
+		values[i] = isnull[i] ^ is_negated;
 }
 
 static void
@@ -207,26 +216,30 @@ static void
 run_and_or(Step *step, const Batch *batch, const bool *skipped)
 {
 	const int count = batch->count;
-	const bool decisive = ((BoolExpr *) step->expr)->boolop == OR_EXPR;
-	bool decided[BATCH_ROWS];
-	bool saw_null[BATCH_ROWS] = {false};
+	const uint8 is_and = ((BoolExpr *) step->expr)->boolop == AND_EXPR;
+	const Column result = step->result;
+	uint8 decided[BATCH_ROWS];
+	uint8 saw_null[BATCH_ROWS] = {0};
 	ListCell *cell;
 
 	memcpy(decided, skipped, count);
 	foreach(cell, step->children)
 	{
-		Column arg = evaluate(lfirst(cell), batch, decided);
+		Column arg = evaluate(lfirst(cell), batch, (bool *) decided);
+		const uint8 *isnull = (uint8 *) arg.isnull;
 
 		for (int i = 0; i < count; i++)
 		{
-			saw_null[i] |= arg.isnull[i];
-			decided[i] |= !arg.isnull[i] & (DatumGetBool(arg.values[i]) == decisive);
+			saw_null[i] |= isnull[i];
+			decided[i] |= (truth_of(arg.values[i]) ^ is_and) & ~isnull[i];
 		}
 	}
 	for (int i = 0; i < count; i++)
-		column_set(
-			step->result, i,
-			(NullableDatum){BoolGetDatum(decided[i] == decisive), saw_null[i] & !decided[i]});
+	{
+		result.values[i] = decided[i] ^ is_and;
+		saw_null[i] &= ~decided[i];
+	}
+	memcpy(result.isnull, saw_null, count);
 }
 
 static void
@@ -236,7 +249,7 @@ reject(Step *condition, const Batch *batch, const bool *skipped, bool *rejected)
 	Column result = evaluate(condition, batch, skipped);
 
 	for (int i = 0; i < count; i++)
-		rejected[i] = skipped[i] | result.isnull[i] | !DatumGetBool(result.values[i]);
+		rejected[i] = skipped[i] | result.isnull[i] | !truth_of(result.values[i]);
 }
 
 /* Makes the value of a child the result of the rows that are not marked in passed_over. */
@@ -245,8 +258,18 @@ take_branch(Step *step, Step *child, const Batch *batch, const bool *passed_over
 {
 	const int count = batch->count;
 	const Column result = step->result;
-	Column value = evaluate(child, batch, passed_over);
+	Column value;
 
+	/* Often all rows of a batch take the same branch. */
+	if (memchr(passed_over, false, count) == NULL)
+		return;
+	value = evaluate(child, batch, passed_over);
+	if (!any_marked(passed_over, count))
+	{
+		memcpy(result.values, value.values, count * sizeof(Datum));
+		memcpy(result.isnull, value.isnull, count);
+		return;
+	}
 	for (int i = 0; i < count; i++)
 	{
 		Datum kept = -(Datum) passed_over[i];
