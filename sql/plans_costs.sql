@@ -84,6 +84,17 @@ SELECT filter, verdict(format(
     'SELECT count(*) FROM orders o WHERE %s AND x = (SELECT max(x) FROM orders i WHERE i.g = o.g)', filter))
 FROM unnest('{id < 5, id > 5}'::text[]) filter;
 
+-- A partition without statistics is expected to have the groups of its table.
+CREATE TABLE by_day (day int, few int, many int, x int) PARTITION BY LIST (day);
+CREATE TABLE day_1 PARTITION OF by_day FOR VALUES IN (1);
+CREATE TABLE day_2 PARTITION OF by_day FOR VALUES IN (2);
+CREATE INDEX ON by_day (few, x);
+CREATE INDEX ON by_day (many, x);
+INSERT INTO by_day SELECT 1, i % 10, i / 2, i FROM generate_series(1, 2000) i;
+ANALYZE by_day;
+INSERT INTO by_day SELECT 2, i % 10, i / 2, i FROM generate_series(2001, 60000) i;
+SELECT key, verdict(top(1, 'by_day', format('PARTITION BY %s ORDER BY x', key))) FROM unnest('{few, many}'::text[]) key;
+
 -- A hashed Agg that is not correlated keeps its groups, while GroupAgg would run for each outer row.
 SELECT correlation, verdict(format(
     'SELECT (SELECT count(*) FROM (SELECT g %% 10 AS k, max_by(id, x) AS m FROM orders WHERE %s GROUP BY 1 OFFSET 0) s

@@ -52,33 +52,40 @@
 /* Passing over an entry within the index takes this part of the time of being given one. */
 #define SEARCHED_ENTRY_SHARE 0.3
 
-/* Counts the values of some index columns, whether or not any of their rows qualify. */
+/*
+ * Counts the values of some index columns, whether or not any of their rows qualify.  A partition
+ * that has no statistics yet is taken to have the groups of its whole table.
+ */
 static double
-count_values(PlannerInfo *root, RelOptInfo *rel, List *exprs)
+count_values(const UpperStage *stage, RelOptInfo *rel, List *exprs)
 {
 	double qualifying_rows = rel->rows;
+	EstimationInfo info;
 	double values;
 
 	rel->rows = clamp_row_est(rel->tuples);
-	values = estimate_num_groups(root, exprs, rel->rows, NULL, NULL);
+	values = estimate_num_groups(stage->root, exprs, rel->rows, NULL, &info);
+	if ((info.flags & SELFLAG_USED_DEFAULT) && IS_OTHER_REL(rel) && !stage->groups_guessed)
+		values = Min(stage->groups, rel->rows);
 	rel->rows = qualifying_rows;
 	return values;
 }
 
 /* If hopeful, the free columns are taken to be so closely related that one decides the others. */
 static double
-count_groups(PlannerInfo *root, const IndexMatch *match, bool hopeful)
+count_groups(const UpperStage *stage, const IndexMatch *match, bool hopeful)
 {
+	PlannerInfo *root = stage->root;
 	RelOptInfo *rel = match->index->rel;
 	double values = 1;
 	ListCell *cell;
 
 	if (!hopeful)
-		values = count_values(root, rel, match->free_columns);
+		values = count_values(stage, rel, match->free_columns);
 	else
 		foreach(cell, match->free_columns)
 		{
-			double of_column = count_values(root, rel, list_make1(lfirst(cell)));
+			double of_column = count_values(stage, rel, list_make1(lfirst(cell)));
 
 			values = Max(values, of_column);
 		}
@@ -245,14 +252,14 @@ cost_with_bets(NodePath *path, const UpperStage *stage, const IndexMatch *match,
 	Path *result = &path->custom.path;
 	bool has_way_out = list_length(path->custom.custom_paths) > 1;
 	SkipEstimate estimate =
-		estimate_skipping(stage, match, scan, count_groups(stage->root, match, false));
+		estimate_skipping(stage, match, scan, count_groups(stage, match, false));
 
 	cost_group_skip(path, &estimate);
 	if (has_way_out && list_length(match->free_columns) > 1 &&
 		spec->expected_cost > CLEAR_WIN * spec->scan_cost)
 	{
 		SkipEstimate hope =
-			estimate_skipping(stage, match, scan, count_groups(stage->root, match, true));
+			estimate_skipping(stage, match, scan, count_groups(stage, match, true));
 
 		cost_group_skip(path, &hope);
 		if (spec->expected_cost <= AFFORDABLE_BET * spec->scan_cost)
