@@ -72,4 +72,14 @@ INSERT INTO notes SELECT 100000 + i, 7, 200000 + i FROM generate_series(1, 1000)
 SELECT top(2, $$notes JOIN rooms USING (room) WHERE name IN ('r7', 'r8', 'r11')$$, 'PARTITION BY floor ORDER BY x') AS few \gset
 SELECT below(:'few'), reads(:'few');
 
+-- A filter that most groups fail must not turn a join that reads a few groups into a whole scan.
+CREATE TABLE floors AS SELECT DISTINCT floor, 'f' || floor AS name FROM generate_series(0, 29) floor;
+CREATE TABLE calls_by_floor AS
+    SELECT i AS id, i % 30 AS floor, i % 30 % 5 AS kind, i * 7919 % 100003 AS x, repeat('x', 200) AS body
+    FROM generate_series(1, 30000) i;
+CREATE INDEX ON calls_by_floor (floor, x);
+ANALYZE floors, calls_by_floor;
+SELECT below(query), (counted(query)).returned < 2000 AS read_one_floor
+FROM top(1, $$calls_by_floor JOIN floors USING (floor) WHERE name = 'f3' AND kind = 3$$, 'PARTITION BY floor ORDER BY x') query;
+
 ROLLBACK;

@@ -22,6 +22,9 @@
 #define MIN_REPORTED_ROWS 100
 #define MIN_UNCERTAIN_SHARE 0.1
 
+/* Statistics say little once this part of the rows is newer than they are. */
+#define STALE_SHARE 0.5
+
 #define STRONG_CORRELATION 0.8
 
 static double
@@ -177,7 +180,8 @@ share_of_new_rows(const PlannerInfo *root)
 double
 fewest_rows_to_report(const UpperStage *stage)
 {
-	return stage->groups_guessed || stage->pruning.bound.ranking != RANKING_ROW_NUMBER
+	return stage->groups_guessed || stage->pruning.bound.ranking != RANKING_ROW_NUMBER ||
+				   share_of_new_rows(stage->root) > STALE_SHARE
 			   ? stage->rows * MIN_UNCERTAIN_SHARE
 			   : 1;
 }

@@ -21,7 +21,7 @@ extern double estimate_kept_per_group(const UpperStage *stage, const GroupEnd *e
  */
 extern double rows_to_report(const UpperStage *stage, double stock_rows);
 
-/* A floor for that where ties or unknown groups may add rows, lest they invite a nested loop. */
+/* A floor for that where ties, unknown groups or new rows may add more, lest a nested loop win. */
 extern double fewest_rows_to_report(const UpperStage *stage);
 
 /* The share of the rows that have the count commonest values.  0 if none stands out. */

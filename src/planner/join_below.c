@@ -130,10 +130,29 @@ scanning_may_pay(const UpperStage *below, double joined_rows)
 }
 
 /*
+ * A filter can make GroupSkip take its way out, which reads the whole table.  That is no loss
+ * unless the stock join reads only a part, and then the path must look its worst.
+ */
+static Cost
+least_cost_to_report(const UpperStage *below, const RelOptInfo *stock_join)
+{
+	const RelOptInfo *table = below->input_rel;
+	Cost scan_cost = table->cheapest_total_path->total_cost;
+	bool may_stray = table->baserestrictinfo != NIL || below->groups_guessed;
+	ListCell *cell;
+
+	if (table->partial_pathlist != NIL)
+		scan_cost = Min(scan_cost, ((Path *) linitial(table->partial_pathlist))->total_cost);
+	foreach(cell, below->pruning.ends)
+		may_stray |= ((GroupEnd *) lfirst(cell))->filter != NULL;
+	return may_stray && stock_join->cheapest_total_path->total_cost < scan_cost ? scan_cost : 0;
+}
+
+/*
  * The table's pruned paths, with at least one that needs no other table.  NIL if none is worth it.
  */
 static List *
-prune_table(UpperStage *below, double joined_rows)
+prune_table(UpperStage *below, const UpperStage *stage)
 {
 	List *paths = group_skip_paths(below, true);
 	bool stands_alone = false;
@@ -143,7 +162,7 @@ prune_table(UpperStage *below, double joined_rows)
 	double fewest_rows =
 		pruning_has_one_plain_end(&below->pruning) ? fewest_rows_to_report(below) : below->rows;
 
-	if (nodes_are_forced() || scanning_may_pay(below, joined_rows))
+	if (nodes_are_forced() || scanning_may_pay(below, stage->rows))
 		paths = list_concat(paths, prune_by_scanning(below));
 	foreach(cell, paths)
 	{
@@ -153,6 +172,7 @@ prune_table(UpperStage *below, double joined_rows)
 			continue;
 		stands_alone = true;
 		path->rows = Max(path->rows, fewest_rows / parallel_divisor(path));
+		path->total_cost = Max(path->total_cost, least_cost_to_report(below, stage->input_rel));
 	}
 	return stands_alone ? paths : NIL;
 }
@@ -196,7 +216,7 @@ joins_of_pruned_table(const UpperStage *stage)
 	below.group_keys = below.pruning.group_keys;
 	below.rows = table->rows;
 	estimate_stage(&below);
-	paths = prune_table(&below, stage->rows);
+	paths = prune_table(&below, stage);
 	if (paths == NIL)
 		return NIL;
 

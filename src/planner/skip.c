@@ -258,8 +258,7 @@ cost_with_bets(NodePath *path, const UpperStage *stage, const IndexMatch *match,
 	if (has_way_out && list_length(match->free_columns) > 1 &&
 		spec->expected_cost > CLEAR_WIN * spec->scan_cost)
 	{
-		SkipEstimate hope =
-			estimate_skipping(stage, match, scan, count_groups(stage, match, true));
+		SkipEstimate hope = estimate_skipping(stage, match, scan, count_groups(stage, match, true));
 
 		cost_group_skip(path, &hope);
 		if (spec->expected_cost <= AFFORDABLE_BET * spec->scan_cost)
