@@ -84,6 +84,13 @@ SELECT filter, verdict(format(
     'SELECT count(*) FROM orders o WHERE %s AND x = (SELECT max(x) FROM orders i WHERE i.g = o.g)', filter))
 FROM unnest('{id < 5, id > 5}'::text[]) filter;
 
+-- So it does under a LIMIT that takes the first rows of its CTE, wherever that is read.
+SELECT reader, verdict(format(
+    'WITH best AS MATERIALIZED (SELECT id FROM orders o WHERE x = (SELECT max(x) FROM orders i WHERE i.g = o.g)),
+          page AS (SELECT * FROM best %s)
+     SELECT count(*) FROM page', reader))
+FROM unnest('{LIMIT 10, ORDER BY id LIMIT 10}'::text[]) reader;
+
 -- A partition without statistics is expected to have the groups of its table.
 CREATE TABLE by_day (day int, few int, many int, x int) PARTITION BY LIST (day);
 CREATE TABLE day_1 PARTITION OF by_day FOR VALUES IN (1);
@@ -108,5 +115,14 @@ SELECT cutoff, figures('GroupSort', format(
          FROM (SELECT *, to_timestamp(x) AS ts FROM orders OFFSET 0) o) s USING (id)', cutoff)) -> 'Group Order'
 FROM unnest(ARRAY[$$now() - interval '7 days'$$, 'current_date - 7', $$now() - interval '5000 years'$$,
                   $$now() - g * interval '1 day'$$]) cutoff;
+
+-- A filter that might raise an error does not matter where the stock plan's workers sort all rows.
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+SET max_parallel_workers_per_gather = 2;
+SELECT figures('GroupSort',
+    'SELECT count(n) FROM t JOIN (
+         SELECT id, count(*) OVER (PARTITION BY g) AS n FROM orders WHERE x / (g + 1) > 0) s USING (id)') -> 'Group Order';
 
 ROLLBACK;

@@ -33,6 +33,8 @@
 static bool
 reads_all_first(const Path *path)
 {
+	if (IsA(path, GatherMergePath))
+		return IsA(path_input(path), SortPath);
 	return IsA(path, SortPath) ||
 		   (IsA(path, AggPath) && ((const AggPath *) path)->aggstrategy != AGG_SORTED);
 }

@@ -129,23 +129,16 @@ scanning_may_pay(const UpperStage *below, double joined_rows)
 		   IsA(bound->expr, Const) && below->kept <= SELECTIVE_JOINED_SHARE * below->rows;
 }
 
-/*
- * A filter can make GroupSkip take its way out, which reads the whole table.  That is no loss
- * unless the stock join reads only a part, and then the path must look its worst.
- */
+/* What it costs to read the whole table, with workers or without. */
 static Cost
-least_cost_to_report(const UpperStage *below, const RelOptInfo *stock_join)
+cost_of_scanning(const RelOptInfo *table)
 {
-	const RelOptInfo *table = below->input_rel;
-	Cost scan_cost = table->cheapest_total_path->total_cost;
-	bool may_stray = table->baserestrictinfo != NIL || below->groups_guessed;
-	ListCell *cell;
+	const Cost alone = table->cheapest_total_path->total_cost;
 
-	if (table->partial_pathlist != NIL)
-		scan_cost = Min(scan_cost, ((Path *) linitial(table->partial_pathlist))->total_cost);
-	foreach(cell, below->pruning.ends)
-		may_stray |= ((GroupEnd *) lfirst(cell))->filter != NULL;
-	return may_stray && stock_join->cheapest_total_path->total_cost < scan_cost ? scan_cost : 0;
+	return table->partial_pathlist != NIL
+			   ? Min(alone,
+					 parallel_setup_cost + ((Path *) linitial(table->partial_pathlist))->total_cost)
+			   : alone;
 }
 
 /*
@@ -156,13 +149,17 @@ prune_table(UpperStage *below, const UpperStage *stage)
 {
 	List *paths = group_skip_paths(below, true);
 	bool stands_alone = false;
+	const Cost scan_cost = cost_of_scanning(below->input_rel);
+	const bool stock_reads_part = stage->input_rel->cheapest_total_path->total_cost < scan_cost;
+	const bool may_take_way_out = below->input_rel->baserestrictinfo != NIL ||
+								  below->groups_guessed || pruning_has_filter(&below->pruning);
 	ListCell *cell;
 
 	/* GroupSkip's way out prunes only one plain end, and otherwise gives the join all the rows. */
 	double fewest_rows =
 		pruning_has_one_plain_end(&below->pruning) ? fewest_rows_to_report(below) : below->rows;
 
-	if (nodes_are_forced() || scanning_may_pay(below, stage->rows))
+	if (nodes_are_forced() || (!stock_reads_part && scanning_may_pay(below, stage->rows)))
 		paths = list_concat(paths, prune_by_scanning(below));
 	foreach(cell, paths)
 	{
@@ -172,7 +169,10 @@ prune_table(UpperStage *below, const UpperStage *stage)
 			continue;
 		stands_alone = true;
 		path->rows = Max(path->rows, fewest_rows / parallel_divisor(path));
-		path->total_cost = Max(path->total_cost, least_cost_to_report(below, stage->input_rel));
+
+		/* The way out reads the whole table, which is a loss only if the stock join does not. */
+		if (stock_reads_part && may_take_way_out)
+			path->total_cost = Max(path->total_cost, scan_cost);
 	}
 	return stands_alone ? paths : NIL;
 }

@@ -32,6 +32,7 @@
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
 
 #include "planner/early_stop.h"
 #include "planner/estimates.h"
@@ -43,6 +44,7 @@
 
 /* The planner often expects far too few outer rows, and a lookup for each is then slow. */
 #define CAUTION_FACTOR 1.5
+#define MAX_REPEAT_CAUTION 5
 
 /* At up to this part of the cost of the whole subquery, lookups have no rival. */
 #define CLEAR_WIN 0.1
@@ -196,14 +198,23 @@ estimate_share(UpperStage *stage, const RelOptInfo *supplier)
 	stage->lookup_correction = estimated > 0 ? stage->lookup_share / estimated : 1;
 }
 
-/* If both sides have a value that stands out, it may be the same, and be looked up many times. */
+/*
+ * If both sides have a value that stands out, it may be the same, and be looked up many times.  And
+ * where the supplier repeats its values, groups that are larger than expected are also read more
+ * often than expected.
+ */
 static void
-estimate_skew(PlannerInfo *root, UpperStage *stage, const Link *link)
+estimate_skew(PlannerInfo *root, UpperStage *stage, const RelOptInfo *supplier, const Link *link)
 {
 	double share = share_of_commonest(root, link->outer, 1) *
 				   share_of_commonest(stage->root, link->key->expr, 1);
+	EstimationInfo info;
+	double repeats = supplier->rows / estimate_num_groups(root, list_make1(link->outer),
+														  supplier->rows, NULL, &info);
 
 	stage->lookup_skew = Max(share / Max(stage->lookup_share, DBL_EPSILON), 1);
+	if (!(info.flags & SELFLAG_USED_DEFAULT))
+		stage->lookup_skew *= Min(Max(repeats, 1), MAX_REPEAT_CAUTION);
 }
 
 /* The cheapest path for the groups of one outer row, or NULL. */
@@ -378,7 +389,7 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	foreach(cell, links)
 		items = lappend(items, add_condition(root, &stage, lfirst(cell)));
 	estimate_share(&stage, supplier);
-	estimate_skew(root, &stage, linitial(links));
+	estimate_skew(root, &stage, supplier, linitial(links));
 	lookup = plan_lookup(&stage);
 	if (lookup == NULL)
 		return;

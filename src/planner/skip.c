@@ -188,10 +188,9 @@ plan_way_out(const UpperStage *stage, const IndexMatch *match, const IndexPath *
 {
 	PathTarget *target = scan->path.pathtarget;
 	Path *path = stage->input_rel->cheapest_total_path;
-	bool can_stray = match->free_columns != NIL || scan_filters(scan) != NIL;
+	bool can_stray = match->free_columns != NIL || scan_filters(scan) != NIL ||
+					 pruning_has_filter(&stage->pruning);
 
-	for (int e = 0; e < match->spec.nends; e++)
-		can_stray |= match->spec.ends[e].filter != NULL;
 	/* Through small groups the node steps, which is all that a scan of the same index could do. */
 	can_stray &= !IsA(path, IndexPath) ||
 				 ((IndexPath *) path)->indexinfo->indexoid != scan->indexinfo->indexoid;
@@ -294,8 +293,9 @@ create_group_skip_path(const UpperStage *stage, IndexMatch match, IndexOptInfo *
 	spec.skip = match.spec;
 	spec.skip.prunes = pruning_has_one_plain_end(&stage->pruning);
 
-	/* Without pruning, the way out would have to sort the whole table. */
-	spec.skip.keeps_order = spec.skip.prunes || stage->consumer.wanted > 0 || way_out == NULL;
+	/* Without pruning, the way out must sort the whole table.  A FILTER makes that likely. */
+	spec.skip.keeps_order = spec.skip.prunes || way_out == NULL ||
+							(stage->consumer.wanted > 0 && !pruning_has_filter(&stage->pruning));
 	path = create_node_path(stage->root, stage->input_rel, &spec,
 							way_out != NULL ? list_make2(scan, way_out) : list_make1(scan),
 							target_with(stage->target, list_make1(stage->positions.expr)));

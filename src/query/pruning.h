@@ -37,12 +37,22 @@ make_group_end(List *order_keys, List *tie_keys, Expr *filter)
 	return end;
 }
 
+static inline bool
+pruning_has_filter(const Pruning *pruning)
+{
+	ListCell *cell;
+
+	foreach(cell, pruning->ends)
+		if (((GroupEnd *) lfirst(cell))->filter != NULL)
+			return true;
+	return false;
+}
+
 /* Can a table of the best rows by one order serve? */
 static inline bool
 pruning_has_one_plain_end(const Pruning *pruning)
 {
-	return list_length(pruning->ends) == 1 &&
-		   ((GroupEnd *) linitial(pruning->ends))->filter == NULL;
+	return list_length(pruning->ends) == 1 && !pruning_has_filter(pruning);
 }
 
 #endif /* TOPN_PRUNING_H */

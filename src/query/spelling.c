@@ -163,6 +163,34 @@ rewrite_sublinks(Node *node, Rewriting *rewriting)
 	return expression_tree_walker(node, rewrite_sublinks, rewriting);
 }
 
+/* Does a LIMIT in a query, or in its subqueries and CTEs, take the first rows of this CTE? */
+static bool
+limit_picks_from(Query *query, OrderUse order, const CommonTableExpr *cte)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, query->rtable)
+	{
+		const RangeTblEntry *rte = lfirst(cell);
+
+		if (rte->rtekind == RTE_CTE && order == ORDER_PICKS_ROWS &&
+			strcmp(rte->ctename, cte->ctename) == 0)
+			return true;
+		if (rte->rtekind == RTE_SUBQUERY &&
+			limit_picks_from(rte->subquery, input_order(rte->subquery, order), cte))
+			return true;
+	}
+	foreach(cell, query->cteList)
+	{
+		Query *other = castNode(Query, lfirst_node(CommonTableExpr, cell)->ctequery);
+
+		if (limit_picks_from(other, input_order(other, order), cte))
+			return true;
+	}
+	return false;
+}
+
 static void
 rewrite_subqueries(const QueryBlock *block)
 {
@@ -181,8 +209,14 @@ rewrite_subqueries(const QueryBlock *block)
 
 	/* Any query below this one may read a CTE. */
 	foreach(cell, query->cteList)
-		rewrite_query(castNode(Query, lfirst_node(CommonTableExpr, cell)->ctequery),
-					  block->rewriting, Max(block->order, ORDER_SHOWN), true);
+	{
+		const CommonTableExpr *cte = lfirst(cell);
+		OrderUse order =
+			limit_picks_from(query, block->order, cte) ? ORDER_PICKS_ROWS : ORDER_SHOWN;
+
+		rewrite_query(castNode(Query, cte->ctequery), block->rewriting, Max(block->order, order),
+					  true);
+	}
 	if (query->hasSubLinks)
 		query_tree_walker(query, rewrite_sublinks, block->rewriting,
 						  QTW_IGNORE_RANGE_TABLE | QTW_IGNORE_CTE_SUBQUERIES);
