@@ -46,6 +46,10 @@
 #define CAUTION_FACTOR 1.5
 #define MAX_REPEAT_CAUTION 5
 
+/* A lookup that costs more than this part of the whole subquery can gain too little for its risk.
+ */
+#define MAX_LOOKUP_SHARE 0.4
+
 /* At up to this part of the cost of the whole subquery, lookups have no rival. */
 #define CLEAR_WIN 0.1
 
@@ -391,7 +395,9 @@ plan_lookups(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 	estimate_share(&stage, supplier);
 	estimate_skew(root, &stage, supplier, linitial(links));
 	lookup = plan_lookup(&stage);
-	if (lookup == NULL)
+	if (lookup == NULL ||
+		(lookup->total_cost > MAX_LOOKUP_SHARE * planned->rel->cheapest_total_path->total_cost &&
+		 !nodes_are_forced()))
 		return;
 	supplier_conditions =
 		conditions_on(supplier, list_make1(strip_relabeling(((Link *) linitial(links))->outer)));

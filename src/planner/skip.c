@@ -152,10 +152,11 @@ estimate_skipping(const UpperStage *stage, const IndexMatch *match, const IndexP
 			end->by_position && !is_settled ? estimate_kept_per_group(stage, &matched, true) : 0;
 
 		if (scan->path.param_info != NULL || stage->lookup_conditions != NIL)
-			fetches = Max(fetches, FAILING_FIRST_SHARE * (1 - share) * group_entries);
+			fetches = Max(fetches, FAILING_FIRST_SHARE * (1 - share) * group_entries *
+									   Max(stage->lookup_skew, 1));
 		if (e > 0 || match->free_columns == NIL || end->direction != spec->direction)
 			estimate.descents += estimate.groups;
-		estimate.entries += estimate.groups * Min(Max(fetches, ties), group_entries);
+		estimate.entries += estimate.groups * Max(fetches, Min(ties, group_entries));
 		estimate.fetches += estimate.groups * fetches;
 		estimate.rows += estimate.groups * Min(kept, Max(group_entries * passing, 1));
 	}
@@ -282,6 +283,11 @@ create_group_skip_path(const UpperStage *stage, IndexMatch match, IndexOptInfo *
 	NodePath *path;
 
 	if (!match_index_clauses(&match, stage, stock != NULL ? stock->indexclauses : NIL))
+		return NULL;
+
+	/* Finer groups than the query's keep N rows each, and an unknown N may be all their rows. */
+	if (list_length(match.free_columns) > list_length(stage->pruning.group_keys) &&
+		!IsA(stage->pruning.bound.expr, Const) && !nodes_are_forced())
 		return NULL;
 	scan = create_index_path(stage->root, index, match.clauses, NIL, NIL, NIL, match.spec.direction,
 							 stock != NULL && stock->path.pathtype == T_IndexOnlyScan,
