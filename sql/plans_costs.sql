@@ -87,9 +87,11 @@ FROM unnest('{id < 5, id > 5}'::text[]) filter;
 -- So it does under a LIMIT that takes the first rows of its CTE, wherever that is read.
 SELECT reader, verdict(format(
     'WITH best AS MATERIALIZED (SELECT id FROM orders o WHERE x = (SELECT max(x) FROM orders i WHERE i.g = o.g)),
-          page AS (SELECT * FROM best %s)
+          again AS (SELECT * FROM best), page AS (%s)
      SELECT count(*) FROM page', reader))
-FROM unnest('{LIMIT 10, ORDER BY id LIMIT 10}'::text[]) reader;
+FROM unnest(ARRAY['SELECT * FROM best LIMIT 10', 'SELECT * FROM again LIMIT 10',
+                  'SELECT unnest(ARRAY(SELECT id FROM best LIMIT 10))',
+                  'SELECT * FROM best ORDER BY id LIMIT 10']) reader;
 
 -- A partition without statistics is expected to have the groups of its table.
 CREATE TABLE by_day (day int, few int, many int, x int) PARTITION BY LIST (day);

@@ -280,6 +280,10 @@ add_group_key(IndexMatch *match, const UpperStage *stage, int column, bool has_o
 		}
 	if (expr == NULL)
 		return true;
+
+	/* Each of the finer groups would keep N rows, and an unknown N may be all that it has. */
+	if (!is_query_key && !IsA(stage->pruning.bound.expr, Const) && !nodes_are_forced())
+		return false;
 	key = make_key(
 		expr,
 		column_operator(index, column, descends ? BTGreaterStrategyNumber : BTLessStrategyNumber),

@@ -44,10 +44,11 @@
 
 /* The planner often expects far too few outer rows, and a lookup for each is then slow. */
 #define CAUTION_FACTOR 1.5
+
+/* A supplier that repeats its values makes a lookup look at most this many times dearer. */
 #define MAX_REPEAT_CAUTION 5
 
-/* A lookup that costs more than this part of the whole subquery can gain too little for its risk.
- */
+/* A lookup that costs over this part of the whole subquery can gain too little for its risk. */
 #define MAX_LOOKUP_SHARE 0.4
 
 /* At up to this part of the cost of the whole subquery, lookups have no rival. */

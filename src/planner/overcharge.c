@@ -48,7 +48,7 @@ note_overcharge(PlannerInfo *root, const RelOptInfo *rel)
 		return;
 	runs = rel->tuples *
 		   clauselist_selectivity(root, cheap_conditions, (int) rel->relid, JOIN_INNER, NULL);
-	/* A subquery that costs less than a scan of this table must use an index. */
+	/* One that costs less than a scan of this table uses an index, or reads a smaller table. */
 	if (per_row < rel->pages * seq_page_cost + rel->tuples * cpu_tuple_cost)
 		runs *= REPEATED_LOOKUP_SHARE;
 	scan_cost = ((Path *) linitial(rel->pathlist))->total_cost;

@@ -54,7 +54,7 @@
 
 /*
  * Counts the values of some index columns, whether or not any of their rows qualify.  A partition
- * that has no statistics yet is taken to have the groups of its whole table.
+ * that has no statistics yet is taken to have at least the groups of its whole table.
  */
 static double
 count_values(const UpperStage *stage, RelOptInfo *rel, List *exprs)
@@ -66,7 +66,7 @@ count_values(const UpperStage *stage, RelOptInfo *rel, List *exprs)
 	rel->rows = clamp_row_est(rel->tuples);
 	values = estimate_num_groups(stage->root, exprs, rel->rows, NULL, &info);
 	if ((info.flags & SELFLAG_USED_DEFAULT) && IS_OTHER_REL(rel) && !stage->groups_guessed)
-		values = Min(stage->groups, rel->rows);
+		values = Max(values, Min(stage->groups, rel->rows));
 	rel->rows = qualifying_rows;
 	return values;
 }
@@ -284,11 +284,6 @@ create_group_skip_path(const UpperStage *stage, IndexMatch match, IndexOptInfo *
 
 	if (!match_index_clauses(&match, stage, stock != NULL ? stock->indexclauses : NIL))
 		return NULL;
-
-	/* Finer groups than the query's keep N rows each, and an unknown N may be all their rows. */
-	if (list_length(match.free_columns) > list_length(stage->pruning.group_keys) &&
-		!IsA(stage->pruning.bound.expr, Const) && !nodes_are_forced())
-		return NULL;
 	scan = create_index_path(stage->root, index, match.clauses, NIL, NIL, NIL, match.spec.direction,
 							 stock != NULL && stock->path.pathtype == T_IndexOnlyScan,
 							 stock != NULL ? PATH_REQ_OUTER(&stock->path) : NULL, 1, false);
@@ -299,7 +294,7 @@ create_group_skip_path(const UpperStage *stage, IndexMatch match, IndexOptInfo *
 	spec.skip = match.spec;
 	spec.skip.prunes = pruning_has_one_plain_end(&stage->pruning);
 
-	/* Without pruning, the way out must sort the whole table.  A FILTER makes that likely. */
+	/* Without pruning, a way out must sort the whole table, and with a FILTER it is often taken. */
 	spec.skip.keeps_order = spec.skip.prunes || way_out == NULL ||
 							(stage->consumer.wanted > 0 && !pruning_has_filter(&stage->pruning));
 	path = create_node_path(stage->root, stage->input_rel, &spec,

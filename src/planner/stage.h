@@ -46,7 +46,7 @@ struct UpperStage
 	List *fixed_keys;
 	Selectivity lookup_share; /* of the rows that pass those conditions */
 	double lookup_correction; /* that share, over the one that the server estimates */
-	double lookup_skew;		  /* how many times larger than the average a looked-up group may be */
+	double lookup_skew;		  /* how many average groups a lookup is priced as reading */
 
 	/* Estimates */
 	double rows;

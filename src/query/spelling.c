@@ -163,32 +163,50 @@ rewrite_sublinks(Node *node, Rewriting *rewriting)
 	return expression_tree_walker(node, rewrite_sublinks, rewriting);
 }
 
-/* Does a LIMIT in a query, or in its subqueries and CTEs, take the first rows of this CTE? */
+static void find_limited_ctes(Query *query, OrderUse order, List **names);
+
 static bool
-limit_picks_from(Query *query, OrderUse order, const CommonTableExpr *cte)
+find_limited_ctes_in_sublinks(Node *node, List **names)
+{
+	if (node != NULL && IsA(node, SubLink))
+		find_limited_ctes(castNode(Query, ((SubLink *) node)->subselect), ORDER_HIDDEN, names);
+	return expression_tree_walker(node, find_limited_ctes_in_sublinks, names);
+}
+
+static OrderUse
+order_of_cte(const CommonTableExpr *cte, const List *limited)
+{
+	return list_member(limited, makeString(cte->ctename)) ? ORDER_PICKS_ROWS : ORDER_SHOWN;
+}
+
+/* Lists the names of the CTEs whose first rows a LIMIT takes, in a query or anywhere below it. */
+static void
+find_limited_ctes(Query *query, OrderUse order, List **names)
 {
 	ListCell *cell;
 
 	check_stack_depth();
+	order = input_order(query, order);
 	foreach(cell, query->rtable)
 	{
 		const RangeTblEntry *rte = lfirst(cell);
 
-		if (rte->rtekind == RTE_CTE && order == ORDER_PICKS_ROWS &&
-			strcmp(rte->ctename, cte->ctename) == 0)
-			return true;
-		if (rte->rtekind == RTE_SUBQUERY &&
-			limit_picks_from(rte->subquery, input_order(rte->subquery, order), cte))
-			return true;
+		if (rte->rtekind == RTE_CTE && order == ORDER_PICKS_ROWS)
+			*names = lappend(*names, makeString(rte->ctename));
+		else if (rte->rtekind == RTE_SUBQUERY)
+			find_limited_ctes(rte->subquery, order, names);
 	}
-	foreach(cell, query->cteList)
-	{
-		Query *other = castNode(Query, lfirst_node(CommonTableExpr, cell)->ctequery);
+	if (query->hasSubLinks)
+		query_tree_walker(query, find_limited_ctes_in_sublinks, names,
+						  QTW_IGNORE_RANGE_TABLE | QTW_IGNORE_CTE_SUBQUERIES);
 
-		if (limit_picks_from(other, input_order(other, order), cte))
-			return true;
+	/* A CTE is read only by those that follow it. */
+	for (int i = list_length(query->cteList) - 1; i >= 0; i--)
+	{
+		const CommonTableExpr *cte = list_nth(query->cteList, i);
+
+		find_limited_ctes(castNode(Query, cte->ctequery), order_of_cte(cte, *names), names);
 	}
-	return false;
 }
 
 static void
@@ -196,6 +214,7 @@ rewrite_subqueries(const QueryBlock *block)
 {
 	Query *query = block->query;
 	bool joins = block->nrelations > 1;
+	List *limited = NIL;
 	ListCell *cell;
 
 	foreach(cell, query->rtable)
@@ -208,15 +227,12 @@ rewrite_subqueries(const QueryBlock *block)
 	}
 
 	/* Any query below this one may read a CTE. */
+	if (query->cteList != NIL)
+		find_limited_ctes(query, block->order, &limited);
 	foreach(cell, query->cteList)
-	{
-		const CommonTableExpr *cte = lfirst(cell);
-		OrderUse order =
-			limit_picks_from(query, block->order, cte) ? ORDER_PICKS_ROWS : ORDER_SHOWN;
-
-		rewrite_query(castNode(Query, cte->ctequery), block->rewriting, Max(block->order, order),
+		rewrite_query(castNode(Query, lfirst_node(CommonTableExpr, cell)->ctequery),
+					  block->rewriting, Max(block->order, order_of_cte(lfirst(cell), limited)),
 					  true);
-	}
 	if (query->hasSubLinks)
 		query_tree_walker(query, rewrite_sublinks, block->rewriting,
 						  QTW_IGNORE_RANGE_TABLE | QTW_IGNORE_CTE_SUBQUERIES);
