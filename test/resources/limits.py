@@ -132,6 +132,8 @@ class Backend:
         if node:
             self.run("SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0")
             self.run(f"SET enable_indexscan = {node == 'GroupSkip'}")
+            # The server's own hash table heeds no cancel while it grows, which is not the node's doing.
+            self.run(f"SET enable_hashagg = {node != 'GroupSkip'}")
             self.run("; ".join(f"SET {setting}" for setting in forcing(node)))
 
     def close(self):
